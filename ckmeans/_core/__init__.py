@@ -1,0 +1,1 @@
+"""The compiled engine. Python reaches it through `bindings` alone."""

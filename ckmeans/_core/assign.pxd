@@ -1,0 +1,14 @@
+from libc.stdint cimport int32_t
+
+from .base cimport Status
+from .data cimport Data
+
+
+cdef Status assign(
+    Data* data,
+    const double* centers,
+    int32_t k,
+    int32_t n_nearest,
+    int32_t* labels,
+    double* distances,
+) noexcept nogil

@@ -1,0 +1,96 @@
+"""One pass that finds each row's nearest centre, or its nearest few."""
+
+from libc.stdint cimport int64_t
+
+from .base cimport OK, Arena, ceil_div, new_arena, release
+from .data cimport list_rows
+from .distances cimport check_centers, pair_distances
+from .isa cimport TILE
+from .nearest cimport Group, search
+from .neighbors cimport search_several, shuffle_centers
+from .screen cimport Screen, open_screen, pack_all
+from .team cimport parallel_for, task_size
+from .tuning cimport STRIPE
+
+
+cdef struct Assignment:
+    Screen screen
+    int64_t block
+    int32_t n_nearest
+    int32_t* labels
+    double* distances
+
+
+cdef Status assign(
+    Data* data,
+    const double* centers,
+    int32_t k,
+    int32_t n_nearest,
+    int32_t* labels,
+    double* distances,
+) noexcept nogil:
+    """Write n x n_nearest labels and squared distances, the nearest first.
+
+    `distances` may be NULL if n_nearest is 1.
+    """
+    cdef Arena arena = new_arena()
+    cdef int64_t n = data.rows.n
+    cdef Assignment job
+    cdef Status status = (
+        check_centers(centers, k, data.rows.d)
+        or open_screen(&job.screen, data, centers, k, &arena)
+        or pack_all(&job.screen, k)
+    )
+    if status == OK:
+        if n_nearest > 1:
+            shuffle_centers(&job.screen)
+        job.n_nearest, job.labels, job.distances = n_nearest, labels, distances
+        job.block = task_size(&data.team, n, job.screen.row_cost, TILE, STRIPE)
+        status = parallel_for(
+            &data.team, _assign_block, &job, ceil_div(n, job.block), n * job.screen.row_cost
+        )
+    release(&arena)
+    return status
+
+
+cdef Status _assign_block(void* context, int64_t block, int thread) noexcept nogil:
+    cdef Assignment* job = <Assignment*>context
+    cdef int64_t first = block * job.block
+    cdef int64_t stop = min(first + job.block, job.screen.data.rows.n)
+    cdef Status status = OK
+    cdef Group group
+    while first < stop and status == OK:
+        group.count = list_rows(first, stop, TILE, group.row)
+        if job.n_nearest == 1:
+            status = _find_nearest(job, thread, &group)
+        else:
+            status = search_several(
+                &job.screen,
+                thread,
+                &group,
+                job.n_nearest,
+                job.labels + first * job.n_nearest,
+                job.distances + first * job.n_nearest,
+            )
+        first += TILE
+    return status
+
+
+cdef Status _find_nearest(Assignment* job, int thread, Group* group) noexcept nogil:
+    cdef Status status = search(&job.screen, thread, group)
+    cdef int r
+    if status != OK:
+        return status
+    for r in range(group.count):
+        job.labels[group.row[0] + r] = group.label[r]
+    if job.distances != NULL:
+        pair_distances(
+            job.screen.data,
+            thread,
+            group.row,
+            job.screen.centers,
+            group.label,
+            group.count,
+            job.distances + group.row[0],
+        )
+    return OK

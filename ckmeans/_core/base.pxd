@@ -1,0 +1,64 @@
+# What every module of the engine needs: statuses, and memory that is freed together.
+
+from libc.stdint cimport int64_t, uintptr_t
+from libc.stdlib cimport calloc, free, malloc
+
+
+cdef enum Status:
+    OK = 0
+    NO_MEMORY
+    NOT_FINITE  # X holds NaN or infinity, or a float64 square or sum overflows
+    VANISHED  # rows differ, but their squared distances underflow
+    CANCELLED
+
+
+cdef enum:
+    CACHE_LINE = 64
+
+
+# Allocations in a linked list. After any number of them, `failed` is the only check.
+cdef struct Arena:
+    void* last
+    bint failed
+
+
+cdef inline Arena new_arena() noexcept nogil:
+    return Arena(last=NULL, failed=False)
+
+
+cdef inline void* _link(Arena* arena, void* block) noexcept nogil:
+    if block == NULL:
+        arena.failed = True
+        return NULL
+    (<void**>block)[0] = arena.last
+    arena.last = block
+    return <char*>block + CACHE_LINE - <uintptr_t>block % CACHE_LINE
+
+
+cdef inline void* take(Arena* arena, int64_t count, size_t size) noexcept nogil:
+    """Allocate whole cache lines, so that threads share none."""
+    return _link(arena, malloc(count * size + 2 * CACHE_LINE))
+
+
+cdef inline void* take_zeros(Arena* arena, int64_t count, size_t size) noexcept nogil:
+    return _link(arena, calloc(count * size + 2 * CACHE_LINE, 1))
+
+
+cdef inline Status status_of(const Arena* arena) noexcept nogil:
+    return NO_MEMORY if arena.failed else OK
+
+
+cdef inline void release(Arena* arena) noexcept nogil:
+    cdef void* block
+    while arena.last != NULL:
+        block = arena.last
+        arena.last = (<void**>block)[0]
+        free(block)
+
+
+cdef inline int64_t ceil_div(int64_t a, int64_t b) noexcept nogil:
+    return (a + b - 1) // b
+
+
+cdef inline int64_t clamp(double value, int64_t low, int64_t high) noexcept nogil:
+    return low if value < low else high if value > high else <int64_t>value

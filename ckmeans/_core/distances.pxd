@@ -1,0 +1,38 @@
+from libc.stdint cimport int32_t, int64_t
+
+from .base cimport Status
+from .data cimport Data
+from .isa cimport Batch, Kernels
+
+
+cdef struct FarRow:
+    double distance
+    int64_t row
+    int32_t label
+
+
+cdef void pair_distances(
+    const Data* data,
+    int thread,
+    const int64_t* rows,
+    const double* centers,
+    const int32_t* ids,
+    int64_t count,
+    double* out,
+) noexcept nogil
+cdef void batch_distances(
+    const Kernels* kernels, const Batch* batch, const double* center, double* out
+) noexcept nogil
+cdef double distance_between(
+    const Kernels* kernels, const double* a, const double* b, int64_t d
+) noexcept nogil
+cdef Status check_centers(const double* centers, int64_t k, int64_t d) noexcept nogil
+cdef Status inertia(
+    Data* data, const double* centers, const int32_t* labels, double* out
+) noexcept nogil
+cdef Status farthest_rows(
+    Data* data, const double* centers, const int32_t* labels, FarRow* out, int64_t* count
+) noexcept nogil
+cdef Status transform(
+    Data* data, const double* centers, int32_t k, void* out, bint single
+) noexcept nogil

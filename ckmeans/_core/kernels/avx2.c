@@ -1,0 +1,44 @@
+/* The vector layer for AVX2 with FMA. portable.c and bytes.h say what each name means. */
+#include "target.h"
+
+#ifdef CK_X86
+#include <immintrin.h>
+
+#define NAME avx2
+#define TARGET USING("avx2,fma")
+#define TARGET_BYTES TARGET
+#define LANES 8
+#define DOUBLE_LANES 4
+
+typedef __m256 floats, flags;
+typedef __m256d doubles;
+typedef __m256i words;
+
+#define V(name) _mm256_##name
+#define as_words _mm256_castps_si256
+#define as_floats _mm256_castsi256_ps
+#define DOT_ELEMENT uint16_t
+#include "x86.h"
+
+#define v_before(a, b) as_floats(_mm256_cmpgt_epi32(as_words(b), as_words(a)))
+#define v_less(a, b) _mm256_cmp_ps(a, b, _CMP_LT_OQ)
+#define v_select(f, a, b) _mm256_blendv_ps(b, a, f)
+#define v_bits(f) ((uint64_t)_mm256_movemask_ps(f))
+#define v_join(quads) _mm256_insertf128_ps(_mm256_castps128_ps256((quads)[0]), (quads)[1], 1)
+#define d_widen(p) _mm256_cvtps_pd(_mm_loadu_ps(p))
+
+/* Widening every product to 32 bits would halve the speed, so each half of a word keeps a
+ * 16-bit sum for a whole run. Products of pairs cannot saturate, as 2 * 180 * 90 < 2^15.
+ * The sums may wrap on the way, but end within 181^2 < 2^15 by Cauchy-Schwarz: rounding 64
+ * values adds at most 4 to a length of 176. */
+#define BYTE_MAX 90
+#define BYTE_OFFSET 90
+#define RUN 128
+#define HALF_RUN_LENGTH 176
+#define w_dot(sum, center, row) \
+    CAST(dots, _mm256_add_epi16(CAST(words, sum), _mm256_maddubs_epi16(center, row)))
+#define w_negate(sum) _mm256_sub_epi16(_mm256_setzero_si256(), CAST(words, sum))
+#define w_finish(sum) _mm256_madd_epi16(CAST(words, sum), _mm256_set1_epi16(1))
+
+#include "table.h"
+#endif

@@ -1,0 +1,42 @@
+/* The vector layer for AVX-512. portable.c and bytes.h say what each name means. */
+#include "target.h"
+
+#ifdef CK_X86
+#include <immintrin.h>
+
+#define NAME avx512
+#define TARGET USING("avx2,fma,avx512f,avx512dq")
+#define TARGET_BYTES USING("avx2,fma,avx512f,avx512dq,avx512vnni")
+#define LANES 16
+#define DOUBLE_LANES 8
+
+typedef __m512 floats;
+typedef __mmask16 flags;
+typedef __m512d doubles;
+typedef __m512i words;
+
+#define V(name) _mm512_##name
+#define as_words _mm512_castps_si512
+#define as_floats _mm512_castsi512_ps
+#define DOT_ELEMENT int32_t
+#include "x86.h"
+
+#define v_before(a, b) _mm512_cmpgt_epi32_mask(as_words(b), as_words(a))
+#define v_less(a, b) _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ)
+#define v_select(f, a, b) _mm512_mask_blend_ps(f, b, a)
+#define v_bits(f) ((uint64_t)(f))
+#define d_widen(p) _mm512_cvtps_pd(_mm256_loadu_ps(p))
+
+INLINE floats v_join(const quad *quads) {
+    floats out = _mm512_insertf32x4(_mm512_castps128_ps512(quads[0]), quads[1], 1);
+    return _mm512_insertf32x4(_mm512_insertf32x4(out, quads[2], 2), quads[3], 3);
+}
+
+#define BYTE_MAX 127
+#define BYTE_OFFSET 127
+#define w_dot(sum, center, row) CAST(dots, _mm512_dpbusd_epi32(CAST(words, sum), center, row))
+#define w_negate(sum) _mm512_sub_epi32(_mm512_setzero_si512(), CAST(words, sum))
+#define w_finish(sum) CAST(words, sum)
+
+#include "table.h"
+#endif

@@ -1,0 +1,88 @@
+/* The vector layer for 64-bit Arm. portable.c and bytes.h say what each name means. */
+#include "target.h"
+
+#ifdef CK_ARM
+#include <arm_neon.h>
+
+#define NAME neon
+#define TARGET
+#define LANES 4
+#define DOUBLE_LANES 2
+
+#if defined(__ARM_FEATURE_DOTPROD)
+#define TARGET_BYTES
+#elif defined(__clang__) && __clang_major__ >= 16
+#define TARGET_BYTES USING("dotprod")
+#elif defined(__GNUC__) && !defined(__clang__)
+#define TARGET_BYTES USING("arch=armv8.2-a+dotprod")
+#endif
+
+typedef float32x4_t floats, quad;
+typedef uint32x4_t flags;
+typedef float64x2_t doubles;
+typedef int32x4_t words, dots;
+
+#define as_words vreinterpretq_s32_f32
+#define as_floats vreinterpretq_f32_s32
+#define v_load(p) as_floats(vreinterpretq_s32_u8(vld1q_u8((const uint8_t *)(p))))
+#define v_store(p, a) vst1q_u8((uint8_t *)(p), vreinterpretq_u8_f32(a))
+#define v_splat vdupq_n_f32
+#define v_splat_id(id) as_floats(vdupq_n_s32(id))
+#define v_add vaddq_f32
+#define v_sub vsubq_f32
+#define v_mul vmulq_f32
+#define v_div vdivq_f32
+#define v_fma(a, b, c) vfmaq_f32(c, a, b)
+#define v_sqrt vsqrtq_f32
+#define v_abs vabsq_f32
+#define v_min vminq_f32
+#define v_max vmaxq_f32
+#define v_before vcltq_f32
+#define v_less vcltq_f32
+#define v_select vbslq_f32
+#define v_join(quads) (quads)[0]
+#define q_load vld1q_f32
+
+INLINE uint64_t v_bits(flags f) {
+    static const uint32_t bits[4] = {1, 2, 4, 8};
+    return vaddvq_u32(vandq_u32(f, vld1q_u32(bits)));
+}
+
+INLINE quad q_frame(const double *x, const double *origin, double scale) {
+    doubles low = vmulq_n_f64(vsubq_f64(vld1q_f64(x), vld1q_f64(origin)), scale);
+    doubles high = vmulq_n_f64(vsubq_f64(vld1q_f64(x + 2), vld1q_f64(origin + 2)), scale);
+    return vcvt_high_f32_f64(vcvt_f32_f64(low), high);
+}
+
+INLINE void v_transpose(floats *v) {
+    floats low02 = vzip1q_f32(v[0], v[2]), high02 = vzip2q_f32(v[0], v[2]);
+    floats low13 = vzip1q_f32(v[1], v[3]), high13 = vzip2q_f32(v[1], v[3]);
+    v[0] = vzip1q_f32(low02, low13);
+    v[1] = vzip2q_f32(low02, low13);
+    v[2] = vzip1q_f32(high02, high13);
+    v[3] = vzip2q_f32(high02, high13);
+}
+
+#define d_zero() vdupq_n_f64(0)
+#define d_load vld1q_f64
+#define d_widen(p) vcvt_f64_f32(vld1_f32(p))
+#define d_store vst1q_f64
+#define d_add vaddq_f64
+#define d_sub vsubq_f64
+#define d_mul vmulq_f64
+
+#define BYTE_MAX 127
+#define BYTE_OFFSET 0
+#define w_splat vdupq_n_s32
+#define w_add vaddq_s32
+#define w_start(bias) (bias)
+#define w_finish(sum) (sum)
+#define w_negate vnegq_s32
+#define w_round vcvtnq_s32_f32
+#define w_to_floats vcvtq_f32_s32
+#define w_push_byte(word, q) vsriq_n_s32(vshlq_n_s32(q, 24), word, 8)
+#define w_dot(sum, center, row) \
+    vdotq_s32(sum, vreinterpretq_s8_s32(center), vreinterpretq_s8_s32(row))
+
+#include "table.h"
+#endif

@@ -1,0 +1,81 @@
+/* The vector layer in plain C. It defines what the other layers compute. */
+#include <math.h>
+#include <string.h>
+
+#include "target.h"
+
+#define NAME portable
+#define TARGET
+#define LANES 4
+#define DOUBLE_LANES 2
+
+#define LANEWISE(type, value)                                                                  \
+    type out = {0};                                                                            \
+    for (size_t i = 0; i < sizeof out / sizeof out.lane[0]; i++) out.lane[i] = (value);        \
+    return out
+
+/* Where the compiler has vector types, it uses whatever registers the machine has. */
+#if defined(__GNUC__) || defined(__clang__)
+#define VECTOR(type) struct { type lane __attribute__((vector_size(16))); }
+#define APPLY(type, op) return (type){a.lane op b.lane}
+#define TRUTH(op) APPLY(flags, op)
+#else
+#define VECTOR(type) struct { type lane[16 / sizeof(type)]; }
+#define APPLY(type, op) LANEWISE(type, a.lane[i] op b.lane[i])
+#define TRUTH(op) LANEWISE(flags, -(a.lane[i] op b.lane[i]))
+#endif
+
+typedef VECTOR(float) floats;
+typedef VECTOR(int32_t) flags;
+typedef VECTOR(double) doubles;
+typedef floats quad; /* four neighbouring values of one row */
+
+INLINE floats v_load(const void *p) { floats out; memcpy(&out, p, sizeof out); return out; }
+INLINE void v_store(void *p, floats a) { memcpy(p, &a, sizeof a); }
+INLINE floats v_splat(float x) { return (floats){{x, x, x, x}}; }
+INLINE floats v_splat_id(int32_t id) { return v_load(&(flags){{id, id, id, id}}); }
+INLINE floats v_add(floats a, floats b) { APPLY(floats, +); }
+INLINE floats v_sub(floats a, floats b) { APPLY(floats, -); }
+INLINE floats v_mul(floats a, floats b) { APPLY(floats, *); }
+INLINE floats v_fma(floats a, floats b, floats c) { return v_add(v_mul(a, b), c); }
+INLINE floats v_sqrt(floats a) { LANEWISE(floats, sqrtf(a.lane[i])); }
+
+INLINE flags f_of(floats a) { flags out; v_store(&out, a); return out; }
+INLINE flags f_and(flags a, flags b) { APPLY(flags, &); }
+INLINE flags f_xor(flags a, flags b) { APPLY(flags, ^); }
+INLINE flags v_less(floats a, floats b) { TRUTH(<); }
+INLINE floats v_select(flags f, floats a, floats b) {
+    flags out = f_xor(f_of(b), f_and(f, f_xor(f_of(a), f_of(b))));
+    return v_load(&out);
+}
+INLINE uint64_t v_bits(flags f) {
+    return (f.lane[0] & 1) | (f.lane[1] & 2) | (f.lane[2] & 4) | (f.lane[3] & 8);
+}
+
+/* Unlike v_less, these may order two negative numbers either way, and NaN anywhere. */
+INLINE flags v_before(floats a, floats b) { return v_less(a, b); }
+INLINE floats v_min(floats a, floats b) { return v_select(v_less(a, b), a, b); }
+INLINE floats v_max(floats a, floats b) { return v_select(v_less(a, b), b, a); }
+
+INLINE quad q_load(const float *x) { return v_load(x); }
+INLINE quad q_frame(const double *x, const double *origin, double scale) {
+    LANEWISE(quad, (float)((x[i] - origin[i]) * scale));
+}
+INLINE floats v_join(const quad *quads) { return quads[0]; } /* LANES / 4 of them */
+
+/* Transpose the 4 x 4 matrix that each quad of four vectors forms. */
+INLINE void v_transpose(floats *v) {
+    floats in[4] = {v[0], v[1], v[2], v[3]};
+    for (int i = 0; i < 4; i++)
+        for (int j = 0; j < 4; j++) v[i].lane[j] = in[j].lane[i];
+}
+
+INLINE doubles d_zero(void) { LANEWISE(doubles, 0); }
+INLINE doubles d_load(const double *p) { return (doubles){{p[0], p[1]}}; }
+INLINE doubles d_widen(const float *p) { return (doubles){{p[0], p[1]}}; }
+INLINE void d_store(double *p, doubles a) { memcpy(p, &a, sizeof a); }
+INLINE doubles d_add(doubles a, doubles b) { APPLY(doubles, +); }
+INLINE doubles d_sub(doubles a, doubles b) { APPLY(doubles, -); }
+INLINE doubles d_mul(doubles a, doubles b) { APPLY(doubles, *); }
+
+#include "table.h"

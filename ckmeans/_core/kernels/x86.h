@@ -1,0 +1,58 @@
+/* The part of the vector layer that AVX2 and AVX-512 share. V(name) is the intrinsic of
+ * that name at the layer's width. */
+typedef __m128 quad;
+
+/* GCC keeps a sum in its register only if its type is the one that it is added in. */
+#if defined(__GNUC__) || defined(__clang__)
+typedef DOT_ELEMENT dots __attribute__((vector_size(sizeof(words))));
+#define CAST(type, value) ((type)(value))
+#else
+typedef words dots;
+#define CAST(type, value) (value)
+#endif
+#define w_start(bias) CAST(dots, bias)
+
+#define v_load(p) V(loadu_ps)((const float *)(p))
+#define v_store(p, a) V(storeu_ps)((float *)(p), a)
+#define v_splat V(set1_ps)
+#define v_splat_id(id) as_floats(V(set1_epi32)(id))
+#define v_add V(add_ps)
+#define v_sub V(sub_ps)
+#define v_mul V(mul_ps)
+#define v_div V(div_ps)
+#define v_fma V(fmadd_ps)
+#define v_sqrt V(sqrt_ps)
+
+/* Comparing the bits as integers keeps the multipliers free. */
+#define v_min(a, b) as_floats(V(min_epi32)(as_words(a), as_words(b)))
+#define v_max(a, b) as_floats(V(max_epi32)(as_words(a), as_words(b)))
+
+#define q_load _mm_loadu_ps
+
+INLINE quad q_frame(const double *x, const double *origin, double scale) {
+    __m256d shifted = _mm256_sub_pd(_mm256_loadu_pd(x), _mm256_loadu_pd(origin));
+    return _mm256_cvtpd_ps(_mm256_mul_pd(shifted, _mm256_set1_pd(scale)));
+}
+
+INLINE void v_transpose(floats *v) {
+    floats low01 = V(unpacklo_ps)(v[0], v[1]), high01 = V(unpackhi_ps)(v[0], v[1]);
+    floats low23 = V(unpacklo_ps)(v[2], v[3]), high23 = V(unpackhi_ps)(v[2], v[3]);
+    v[0] = V(shuffle_ps)(low01, low23, 0x44);
+    v[1] = V(shuffle_ps)(low01, low23, 0xee);
+    v[2] = V(shuffle_ps)(high01, high23, 0x44);
+    v[3] = V(shuffle_ps)(high01, high23, 0xee);
+}
+
+#define d_zero V(setzero_pd)
+#define d_load V(loadu_pd)
+#define d_store V(storeu_pd)
+#define d_add V(add_pd)
+#define d_sub V(sub_pd)
+#define d_mul V(mul_pd)
+
+#define w_splat V(set1_epi32)
+#define w_add V(add_epi32)
+#define w_round V(cvtps_epi32)
+#define w_to_floats V(cvtepi32_ps)
+#define v_abs(a) V(andnot_ps)(v_splat(-0.0f), a)
+#define w_push_byte(word, q) w_add(V(srli_epi32)(word, 8), V(slli_epi32)(q, 24))

@@ -1,0 +1,156 @@
+"""The driver's source for rows that this process can address."""
+
+from libc.string cimport memset
+
+from .base cimport OK, Arena, new_arena, release, status_of, take
+from .distances cimport FarRow, farthest_rows, inertia
+from .lloyd cimport Source, fit
+from .moves cimport Moves, count_moves, new_moves, next_slab
+from .prune cimport Pruner, assign_slab, open_pruner, set_label, start_pass
+from .random cimport Random, new_random, next_bits
+from .seeding cimport choose_rows, random_partition
+from .sums cimport (
+    Sums,
+    Tally,
+    apply_move,
+    apply_moves,
+    open_sums,
+    overall_mean,
+    sum_afresh,
+    tally_of,
+    update_centers,
+)
+
+
+cdef struct Local:
+    Data* data
+    const Start* start
+    const Options* options
+    bint single
+    int32_t* labels
+    double* centers
+    # A run's state is freed before the next is seeded: each takes 8 bytes per row.
+    Arena arena
+    Moves moves
+    Sums sums
+    Pruner pruner
+
+
+cdef Status fit_local(
+    Data* data,
+    const Start* start,
+    const Options* options,
+    uint64_t seed,
+    bint single,
+    int32_t* labels,
+    Result* result,
+) noexcept nogil:
+    """Fit k-means. With `single`, every centre is a float32 value."""
+    cdef Random random = new_random(seed)
+    cdef Local local
+    local.data, local.start, local.options = data, start, options
+    local.single, local.labels, local.arena = single, labels, new_arena()
+    cdef Source source = Source(
+        state=&local,
+        start=_start,
+        assign=_assign,
+        update=_update,
+        count=_count,
+        farthest=_farthest,
+        relabel=_relabel,
+        inertia=_inertia,
+        scatter=_scatter,
+    )
+    cdef Status status = fit(&source, options, &random, result)
+    release(&local.arena)
+    return status
+
+
+cdef Status _start(void* state, Random* random, double* centers) noexcept nogil:
+    cdef Local* local = <Local*>state
+    cdef const Start* start = local.start
+    cdef int32_t k = local.options.k
+    release(&local.arena)
+    local.centers = centers
+    if start.init == SUPPLIED:
+        return start.supply(local.options.context, next_bits(random), centers)
+    cdef int64_t trials = start.trials if start.init == PLUSPLUS else 0
+    cdef int64_t* rows = <int64_t*>take(&local.arena, k, sizeof(int64_t))
+    cdef Status status = status_of(&local.arena) or choose_rows(
+        local.data, random, trials, k, rows, centers
+    )
+    if status != OK or start.init != RANDOM_PARTITION:
+        return status
+    cdef double* shifts = <double*>take(&local.arena, k, sizeof(double))
+    status = random_partition(local.data, random, k, rows, local.labels) or _open_sums(local)
+    if status != OK:
+        return status
+    memset(local.sums.stale, True, k)
+    return sum_afresh(&local.sums) or _update(local, shifts)
+
+
+cdef Status _open_sums(Local* local) noexcept nogil:
+    local.moves = new_moves(&local.data.rows, &local.arena)
+    return open_sums(
+        &local.sums, local.data, local.options.k, local.labels, &local.moves, &local.arena
+    )
+
+
+cdef Status _assign(void* state, const double* shifts, int64_t* n_moved) noexcept nogil:
+    cdef Local* local = <Local*>state
+    cdef Status status = OK
+    if shifts == NULL:
+        release(&local.arena)
+        status = _open_sums(local) or open_pruner(
+            &local.pruner,
+            local.data,
+            local.centers,
+            local.options.k,
+            local.labels,
+            &local.moves,
+            &local.arena,
+        )
+    status = status or start_pass(&local.pruner, shifts)
+    n_moved[0] = local.moves.stop = 0
+    while status == OK and next_slab(&local.moves, local.data.rows.n):
+        status = assign_slab(&local.pruner) or apply_moves(&local.sums)
+        if status == OK:
+            n_moved[0] += count_moves(&local.moves)
+    return status
+
+
+cdef Status _update(void* state, double* shifts) noexcept nogil:
+    cdef Local* local = <Local*>state
+    return update_centers(&local.sums, local.centers, local.single, shifts)
+
+
+cdef Status _count(void* state, int64_t* sizes, int64_t* weighted) noexcept nogil:
+    cdef Local* local = <Local*>state
+    cdef Tally tally
+    cdef int32_t j
+    for j in range(local.options.k):
+        tally = tally_of(&local.sums, j)
+        sizes[j], weighted[j] = tally.rows, tally.weighted
+    return OK
+
+
+cdef Status _farthest(void* state, FarRow* rows, int64_t* count) noexcept nogil:
+    cdef Local* local = <Local*>state
+    return farthest_rows(local.data, local.centers, local.labels, rows, count)
+
+
+cdef Status _relabel(void* state, FarRow row, int32_t label) noexcept nogil:
+    cdef Local* local = <Local*>state
+    set_label(&local.pruner, row.row, label)
+    apply_move(&local.sums, row.row, row.label)
+    return OK
+
+
+cdef Status _inertia(void* state, double* out) noexcept nogil:
+    cdef Local* local = <Local*>state
+    return inertia(local.data, local.centers, local.labels, out)
+
+
+cdef Status _scatter(void* state, double* out, double* weight) noexcept nogil:
+    cdef Local* local = <Local*>state
+    return inertia(local.data, overall_mean(&local.sums, weight), NULL, out)

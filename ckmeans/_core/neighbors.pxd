@@ -1,0 +1,16 @@
+from libc.stdint cimport int32_t
+
+from .base cimport Status
+from .nearest cimport Group
+from .screen cimport Screen
+
+
+cdef void shuffle_centers(Screen* screen) noexcept nogil
+cdef Status search_several(
+    const Screen* screen,
+    int thread,
+    const Group* group,
+    int32_t wanted,
+    int32_t* labels,
+    double* distances,
+) noexcept nogil

@@ -1,0 +1,285 @@
+"""Each cluster's running sum, and its mean.
+
+Only rows that change cluster are added and removed. A sum carries about 106 bits and a
+bound on what it has lost (see kernels/exact.h); where a removal leaves that loss
+visible, the cluster is summed afresh.
+
+Stripes of rows go in turn to a number of partial sums that depends on n, k and d alone,
+and each takes its rows in ascending order. Threads divide the parts, and the clusters
+within a part, so their number has no effect on any bit.
+"""
+
+from libc.float cimport DBL_MIN
+from libc.math cimport fabs, isfinite
+from libc.string cimport memchr, memcpy, memset
+
+from .base cimport NOT_FINITE, OK, ceil_div, clamp, status_of, take, take_zeros
+from .data cimport fetch, fetch_weights
+from .distances cimport distance_between
+from .isa cimport SUM_PARTS, TILE, Batch
+from .moves cimport Move, count_blocks, count_moves, next_slab
+from .rows cimport prefetch_rows
+from .team cimport parallel_for, task_size
+from .tuning cimport PARTIAL_SUMS, STRIPE, sum_cost
+
+# The share of a sum that may be lost: far below the rounding of its float64 mean.
+cdef double NEGLIGIBLE = 2.0 ** -60
+
+
+cdef Status open_sums(
+    Sums* sums, Data* data, int32_t k, const int32_t* labels, Moves* moves, Arena* arena
+) noexcept nogil:
+    """Every sum starts at zero."""
+    cdef int64_t n = data.rows.n, width = data.rows.d + 1
+    sums.data, sums.k, sums.labels, sums.moves = data, k, labels, moves
+    # Merging the parts must stay cheap beside a pass over the rows.
+    sums.parts = clamp(
+        min(n // STRIPE, n // 512 // k, PARTIAL_SUMS // (k * width)), 1, 256
+    )
+    sums.size = SUM_PARTS * width
+    sums.values = <double*>take_zeros(arena, sums.parts * k * sums.size, sizeof(double))
+    sums.tallies = <Tally*>take_zeros(arena, sums.parts * k, sizeof(Tally))
+    sums.stale = <uint8_t*>take_zeros(arena, k, 1)
+    sums.scratch_each = sums.size + width + 16
+    sums.scratch = <double*>take(
+        arena, data.team.size * sums.scratch_each, sizeof(double)
+    )
+    return status_of(arena)
+
+
+cdef inline double* _sum(const Sums* sums, int64_t part, int64_t cluster) noexcept nogil:
+    return sums.values + (part * sums.k + cluster) * sums.size
+
+
+# Rows waiting to be added to (+1) or removed from (-1) the sums of one part.
+cdef struct Changes:
+    int64_t part
+    int count
+    int64_t row[TILE]
+    int32_t cluster[TILE]
+    int sign[TILE]
+
+
+cdef inline void _push(
+    Changes* changes, int at, int64_t row, int32_t cluster, int sign
+) noexcept nogil:
+    changes.row[at], changes.cluster[at], changes.sign[at] = row, cluster, sign
+
+
+cdef void _flush(const Sums* sums, int thread, Changes* changes) noexcept nogil:
+    cdef const Data* data = sums.data
+    cdef Tally* tallies = sums.tallies + changes.part * sums.k
+    cdef double[TILE] weights
+    cdef Tally* tally
+    cdef Batch batch
+    cdef int done = 0, r, sign
+    prefetch_rows(&data.rows, changes.row, changes.count)
+    fetch_weights(data, changes.row, changes.count, weights)
+    for r in range(changes.count):
+        tally, sign = &tallies[changes.cluster[r]], changes.sign[r]
+        tally.rows += sign
+        tally.weighted += sign * (weights[r] > 0)
+        tally.changed = True
+        tally.shrank |= sign < 0
+        weights[r] *= sign
+    while done < changes.count:
+        fetch(data, thread, changes.row + done, min(changes.count - done, data.batch), &batch)
+        data.kernels.accumulate(
+            &batch,
+            weights + done,
+            data.weights.data == NULL,
+            changes.cluster + done,
+            _sum(sums, changes.part, 0),
+        )
+        done += batch.count
+    changes.count = 0
+
+
+cdef void apply_move(Sums* sums, int64_t row, int32_t source) noexcept nogil:
+    """Follow one row from `source` to the cluster of its label."""
+    cdef Changes changes
+    changes.part, changes.count = row // STRIPE % sums.parts, 2
+    _push(&changes, 0, row, source, -1)
+    _push(&changes, 1, row, sums.labels[row], 1)
+    _flush(sums, 0, &changes)
+
+
+cdef struct Applying:
+    const Sums* sums
+    int64_t ranges  # of clusters, per part
+
+
+cdef Status apply_moves(Sums* sums) noexcept nogil:
+    """Follow the moves of the current slab."""
+    cdef const Moves* moves = sums.moves
+    cdef double cost = 2 * count_moves(moves) * sum_cost(sums.data.rows.d)
+    cdef int64_t stripes = ceil_div(moves.stop - moves.start, STRIPE)
+    cdef int64_t ranges = ceil_div(sums.data.team.size, min(sums.parts, stripes))
+    # Each range reads the whole list of moves, which is nothing beside wide rows.
+    ranges *= clamp(sums.data.rows.d // 32 // sums.parts, 1, 8)
+    cdef Applying job = Applying(sums, min(ranges, <int64_t>sums.k))
+    return parallel_for(&sums.data.team, _apply_range, &job, sums.parts * job.ranges, cost)
+
+
+cdef Status _apply_range(void* context, int64_t task, int thread) noexcept nogil:
+    cdef Applying* job = <Applying*>context
+    cdef const Sums* sums = job.sums
+    cdef Moves moves = sums.moves[0]
+    cdef int64_t low = task % job.ranges * sums.k // job.ranges
+    cdef size_t width = (task % job.ranges + 1) * sums.k // job.ranges - low
+    cdef int64_t per_stripe = STRIPE // moves.block, blocks = count_blocks(&moves)
+    cdef int64_t stripe, block, i, row
+    cdef const int32_t* labels = sums.labels
+    cdef Changes changes
+    cdef Move move
+    cdef int count = 0
+    changes.part = (moves.start // STRIPE + task // job.ranges) % sums.parts
+    stripe = task // job.ranges
+    while stripe * per_stripe < blocks:
+        for block in range(stripe * per_stripe, min((stripe + 1) * per_stripe, blocks)):
+            for i in range(moves.counts[block]):
+                move = moves.entries[block * moves.block + i]
+                row = moves.start + move.offset
+                _push(&changes, count, row, move.source, -1)
+                count += <size_t>(move.source - low) < width
+                _push(&changes, count, row, labels[row], 1)
+                count += <size_t>(labels[row] - low) < width
+                if count > TILE - 2:
+                    changes.count, count = count, 0
+                    _flush(sums, thread, &changes)
+        stripe += sums.parts
+    changes.count = count
+    _flush(sums, thread, &changes)
+    return OK
+
+
+cdef Status sum_afresh(Sums* sums) noexcept nogil:
+    """Start the stale clusters from zero, and add all their rows."""
+    cdef Moves* moves = sums.moves
+    cdef Status status = OK
+    cdef int64_t part, j
+    for j in range(sums.k):
+        for part in range(sums.parts if sums.stale[j] else 0):
+            memset(_sum(sums, part, j), 0, sums.size * sizeof(double))
+            sums.tallies[part * sums.k + j] = Tally(0, 0, False, False)
+    moves.stop, moves.block = 0, STRIPE
+    while status == OK and next_slab(moves, sums.data.rows.n):
+        status = parallel_for(
+            &sums.data.team, _list_stale, sums, count_blocks(moves), moves.stop - moves.start
+        ) or apply_moves(sums)
+    memset(sums.stale, 0, sums.k)
+    return status
+
+
+cdef Status _list_stale(void* context, int64_t block, int thread) noexcept nogil:
+    cdef Sums sums = (<Sums*>context)[0]
+    cdef Moves moves = sums.moves[0]
+    cdef int64_t first = block * moves.block, offset
+    cdef int32_t count = 0
+    for offset in range(first, min(first + moves.block, moves.stop - moves.start)):
+        moves.entries[first + count] = Move(<int32_t>offset, -1)
+        count += sums.stale[sums.labels[moves.start + offset]]
+    moves.counts[block] = count
+    return OK
+
+
+cdef Tally tally_of(const Sums* sums, int32_t cluster) noexcept nogil:
+    cdef Tally total = Tally(0, 0, False, False)
+    cdef const Tally* tally
+    cdef int64_t part
+    for part in range(sums.parts):
+        tally = &sums.tallies[part * sums.k + cluster]
+        total.rows += tally.rows
+        total.weighted += tally.weighted
+        total.changed |= tally.changed
+        total.shrank |= tally.shrank
+    return total
+
+
+cdef struct Update:
+    Sums* sums
+    double* centers
+    bint single
+    double* shifts
+    int64_t block
+
+
+cdef Status update_centers(
+    Sums* sums, double* centers, bint single, double* shifts
+) noexcept nogil:
+    """Move each centre to its mean, rounded to float32 if `single`. Empty ones stay.
+
+    `shifts` gets the squared distances moved, which are 0 only where a centre stayed.
+    """
+    cdef double cost = (sums.parts + 2) * sum_cost(sums.data.rows.d)
+    cdef int64_t block = task_size(&sums.data.team, sums.k, cost, 1, sums.k)
+    cdef Update job = Update(sums, centers, single, shifts, block)
+    cdef Status status = OK
+    memset(shifts, 0, sums.k * sizeof(double))
+    while status == OK:
+        status = parallel_for(
+            &sums.data.team, _update_block, &job, ceil_div(sums.k, block), sums.k * cost
+        )
+        if status != OK or memchr(sums.stale, True, sums.k) == NULL:
+            break
+        status = sum_afresh(sums)
+    return status
+
+
+cdef Status _update_block(void* context, int64_t block, int thread) noexcept nogil:
+    cdef Update* job = <Update*>context
+    cdef Sums* sums = job.sums
+    cdef double* total = sums.scratch + thread * sums.scratch_each
+    cdef double* mean = total + sums.size
+    cdef int64_t d = sums.data.rows.d, j, part
+    cdef Tally tally
+    for j in range(block * job.block, min((block + 1) * job.block, <int64_t>sums.k)):
+        tally = tally_of(sums, <int32_t>j)
+        if not tally.changed or tally.weighted == 0:
+            continue
+        memcpy(total, _sum(sums, 0, j), sums.size * sizeof(double))
+        for part in range(1, sums.parts):
+            sums.data.kernels.merge(total, _sum(sums, part, j), d + 1)
+        if tally.shrank and _lost_too_much(total, d + 1):
+            sums.stale[j] = True
+            continue
+        for part in range(sums.parts):
+            sums.tallies[part * sums.k + j].changed = False
+        sums.data.kernels.mean(total, d, mean)
+        job.shifts[j] = _move_center(job, job.centers + j * d, mean)
+        if not isfinite(job.shifts[j]):
+            return NOT_FINITE
+    return OK
+
+
+cdef bint _lost_too_much(const double* total, int64_t width) noexcept nogil:
+    cdef int64_t t
+    for t in range(width):
+        if total[2 * width + t] > NEGLIGIBLE * fabs(total[t] + total[width + t]):
+            return True
+    return False
+
+
+cdef double _move_center(const Update* job, double* center, double* mean) noexcept nogil:
+    cdef const Data* data = job.sums.data
+    cdef int64_t d = data.rows.d, t
+    for t in range(d if job.single else 0):
+        mean[t] = <float>mean[t]
+    cdef double shift = distance_between(&data.kernels, mean, center, d)
+    for t in range(d if shift == 0 else 0):
+        if mean[t] != center[t]:
+            shift = DBL_MIN
+    memcpy(center, mean, d * sizeof(double))
+    return shift
+
+
+cdef const double* overall_mean(Sums* sums, double* weight) noexcept nogil:
+    """The mean of all rows, which lasts until the next update, and their weight."""
+    cdef double* total = sums.scratch
+    cdef int64_t d = sums.data.rows.d, j
+    memset(total, 0, sums.size * sizeof(double))
+    for j in range(sums.parts * sums.k):
+        sums.data.kernels.merge(total, _sum(sums, 0, j), d + 1)
+    sums.data.kernels.mean(total, d, total + sums.size)
+    weight[0] = total[d] + total[2 * d + 1]
+    return total + sums.size

@@ -1,0 +1,24 @@
+from libc.stdint cimport int64_t
+
+from .base cimport Status
+
+ctypedef Status (*Task)(void* job, int64_t index, int thread) noexcept nogil
+
+
+cdef struct Team:
+    int size
+    # Asked now and then, on the calling thread alone. May be NULL.
+    bint (*cancelled)(void* context) noexcept nogil
+    void* context
+    double next_poll
+
+
+cdef Team new_team(int size) noexcept nogil
+cdef int default_threads() noexcept nogil
+cdef int openmp_version() noexcept nogil
+cdef Status parallel_for(
+    Team* team, Task task, void* job, int64_t count, double cost
+) noexcept nogil
+cdef int64_t task_size(
+    const Team* team, int64_t count, double cost_each, int64_t low, int64_t high
+) noexcept nogil

@@ -1,0 +1,113 @@
+"""Draws of rows, each with a probability in proportion to its weight times its mass."""
+
+from libc.math cimport isfinite
+
+from .base cimport NOT_FINITE, OK, ceil_div, status_of, take, take_zeros
+from .data cimport fetch_weights, list_rows
+from .random cimport next_uniform
+from .team cimport parallel_for
+from .tuning cimport STRIPE
+
+
+cdef enum:
+    LEAF = 128  # rows; the tree then takes at most half a byte per row
+
+
+cdef Status open_urn(Urn* urn, Data* data, Arena* arena) noexcept nogil:
+    urn.data = data
+    urn.leaves = 1
+    while urn.leaves * LEAF < data.rows.n:
+        urn.leaves *= 2
+    urn.mass = <double*>take(arena, data.rows.n, sizeof(double))
+    urn.tree = <double*>take_zeros(arena, 2 * urn.leaves, sizeof(double))
+    return status_of(arena)
+
+
+cdef void fill_urn(Urn* urn, double mass) noexcept nogil:
+    cdef int64_t row
+    for row in range(urn.data.rows.n):
+        urn.mass[row] = mass
+
+
+cdef Status weigh_urn(Urn* urn) noexcept nogil:
+    """Bring the tree up to date with the masses."""
+    cdef int64_t n = urn.data.rows.n, node
+    cdef Status status = parallel_for(
+        &urn.data.team, _weigh_stripe, urn, ceil_div(n, STRIPE), n
+    )
+    for node in range(urn.leaves - 1, 0, -1):
+        urn.tree[node] = urn.tree[2 * node] + urn.tree[2 * node + 1]
+    return status or (OK if isfinite(urn.tree[1]) else NOT_FINITE)
+
+
+cdef Status _weigh_stripe(void* context, int64_t stripe, int thread) noexcept nogil:
+    cdef Urn* urn = <Urn*>context
+    cdef int64_t stop = min((stripe + 1) * STRIPE, urn.data.rows.n), leaf
+    for leaf in range(stripe * STRIPE // LEAF, ceil_div(stop, LEAF)):
+        _weigh_leaf(urn, leaf)
+    return OK
+
+
+cdef int _shares(const Urn* urn, int64_t leaf, double* shares) noexcept nogil:
+    cdef int64_t[LEAF] rows
+    cdef int count = list_rows(leaf * LEAF, urn.data.rows.n, LEAF, rows), r
+    if count > 0:
+        fetch_weights(urn.data, rows, count, shares)
+    for r in range(count):
+        shares[r] *= urn.mass[leaf * LEAF + r]
+    return count
+
+
+cdef void _weigh_leaf(Urn* urn, int64_t leaf) noexcept nogil:
+    cdef double[LEAF] shares
+    cdef double total = 0
+    cdef int r
+    for r in range(_shares(urn, leaf, shares)):
+        total += shares[r]
+    urn.tree[urn.leaves + leaf] = total
+
+
+cdef int64_t draw(const Urn* urn, Random* random) noexcept nogil:
+    """Draw from an urn that is not empty. Rounding never leads to a share of zero."""
+    cdef double target = next_uniform(random) * urn.tree[1]
+    cdef double[LEAF] shares
+    cdef int64_t node = 1
+    cdef int last = 0, r
+    while node < urn.leaves:
+        node *= 2
+        if target >= urn.tree[node] and urn.tree[node + 1] > 0:
+            target -= urn.tree[node]
+            node += 1
+    for r in range(_shares(urn, node - urn.leaves, shares)):
+        if shares[r] > 0:
+            last = r
+            target -= shares[r]
+            if target < 0:
+                break
+    return (node - urn.leaves) * LEAF + last
+
+
+cdef Status draw_distinct(
+    Urn* urn, Random* random, int64_t* rows, int64_t known, int64_t count
+) noexcept nogil:
+    """Extend rows[:known] to `count` different rows, by weight. This resets the masses.
+
+    If too few rows have any weight, the first is repeated.
+    """
+    cdef int64_t j, node
+    fill_urn(urn, 1)
+    for j in range(known):
+        urn.mass[rows[j]] = 0
+    cdef Status status = weigh_urn(urn)
+    for j in range(known, count if status == OK else 0):
+        if is_empty(urn):
+            rows[j] = rows[0]
+            continue
+        rows[j] = draw(urn, random)
+        urn.mass[rows[j]] = 0
+        _weigh_leaf(urn, rows[j] // LEAF)
+        node = (urn.leaves + rows[j] // LEAF) // 2
+        while node > 0:
+            urn.tree[node] = urn.tree[2 * node] + urn.tree[2 * node + 1]
+            node //= 2
+    return status

@@ -1,0 +1,110 @@
+"""Checks of every argument but X. Each returns the value in the form the engine takes."""
+
+from __future__ import annotations
+
+import math
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._config import default_threads
+from ._table import Table, as_real_array
+
+if TYPE_CHECKING:
+    from collections.abc import Collection
+
+    from ._table import Array
+
+    RandomState = int | np.random.RandomState | np.random.Generator | None
+
+MAX_THREADS = 1024  # OpenMP ends the process if it cannot start the threads asked for
+
+
+def check_integer(value: Any, name: str, low: int = 1, high: int = 2**63 - 1) -> int:
+    if not isinstance(value, int | np.integer) or isinstance(value, bool):
+        raise TypeError(f"{name} must be an integer, not {value!r}.")
+    if value < low:
+        raise ValueError(f"{name} must be at least {low}, not {value}.")
+    if value > high:
+        raise ValueError(f"{name} must be at most {high}, not {value}.")
+    return int(value)
+
+
+def check_tolerance(value: Any, name: str) -> float:
+    if not isinstance(value, Real):
+        raise TypeError(f"{name} must be a number, not {value!r}.")
+    if not 0 <= float(value) < math.inf:
+        raise ValueError(f"{name} must be finite and not negative, not {value}.")
+    return float(value)
+
+
+def check_choice(value: Any, name: str, choices: Collection[Any]) -> None:
+    if not np.isscalar(value) or value not in choices:
+        raise ValueError(
+            f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}."
+        )
+
+
+def check_n_clusters(n_clusters: Any, table: Table) -> int:
+    k = check_integer(n_clusters, "n_clusters", high=2**31 - 1)
+    if k > table.shape[0]:
+        raise ValueError(f"X has too few rows: n_samples={table.shape[0]} for n_clusters={k}.")
+    return k
+
+
+def check_threads(n_threads: Any) -> int:
+    if n_threads is None:
+        return default_threads()
+    return check_integer(n_threads, "n_threads", high=MAX_THREADS)
+
+
+def check_seed(random_state: Any) -> int:
+    """Return one 64-bit seed. None draws it from NumPy's global generator."""
+    if isinstance(random_state, int | np.integer):
+        return check_integer(random_state, "random_state", 0, 2**64 - 1)
+    if random_state is None:
+        random_state = np.random
+    elif not isinstance(random_state, np.random.RandomState | np.random.Generator):
+        raise TypeError(
+            "random_state must be None, an integer, a RandomState or a Generator,"
+            f" not {random_state!r}."
+        )
+    return int.from_bytes(random_state.bytes(8), "little")
+
+
+def check_weights(sample_weight: Any, table: Table) -> Array | None:
+    if sample_weight is None:
+        return None
+    weights = as_real_array(sample_weight, "sample_weight")
+    n = table.shape[0]
+    if weights.ndim == 0:
+        weights = np.broadcast_to(weights, n)
+    if weights.shape != (n,):
+        raise ValueError(
+            f"sample_weight must have shape ({n},), one weight per row, not {weights.shape}."
+        )
+    lowest, highest = weights.min(), weights.max()
+    if not (lowest >= 0 and highest < math.inf):
+        row = weights.argmax() if lowest >= 0 else weights.argmin()
+        raise ValueError(
+            f"sample_weight must be finite and at least 0, but is {weights[row]} at row {row}."
+        )
+    if highest == 0:
+        raise ValueError("Every sample_weight is zero. At least one must be positive.")
+    return weights
+
+
+def check_centers(centers: Any, name: str, k: int | None = None, d: int | None = None) -> Array:
+    """Return finite centres as an aligned, C-contiguous float64 array."""
+    table = Table(centers, name)
+    if k not in (None, table.shape[0]):
+        raise ValueError(f"{name} has shape {table.shape}, but n_clusters is {k}.")
+    if d not in (None, table.shape[1]):
+        raise ValueError(f"{name} has shape {table.shape}, but X has {d} features.")
+    array = np.array(
+        table.read_only() if table.array is None else table.array, float, order="C"
+    )
+    if not np.isfinite(array).all():
+        table.check_finite()
+    return array

@@ -1,0 +1,45 @@
+"""Nearest centres without an estimator."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ._centers import open_engine
+from ._table import Table
+from ._validation import check_integer
+
+if TYPE_CHECKING:
+    from ._table import Array
+
+
+def assign(
+    X: Any, centers: Any, *, n_nearest: int | None = None, n_threads: int | None = None
+) -> tuple[Array, Array]:
+    """Find each row's nearest centre, or its nearest few, in one pass over X.
+
+    Parameters
+    ----------
+    X : array-like or frame of shape (n, d)
+    centers : array-like of shape (k, d)
+    n_nearest : int, optional
+        Return this many centres per row, the nearest first. At most k.
+    n_threads : int, optional
+        By default, the cores that the process may use.
+
+    Returns
+    -------
+    labels : int32 array of shape (n,) or (n, n_nearest)
+        Among equally distant centres, the lowest index comes first.
+    distances : float64 array of the same shape
+        Squared Euclidean distances.
+
+    Examples
+    --------
+    >>> labels, distances = assign([[1], [8]], [[0], [4], [9]], n_nearest=2)
+    >>> labels.tolist(), distances.tolist()
+    ([[0, 1], [2, 1]], [[1.0, 9.0], [1.0, 16.0]])
+    """
+    engine, centers = open_engine(Table(X), centers, "centers", None, n_threads)
+    if n_nearest is not None:
+        n_nearest = check_integer(n_nearest, "n_nearest", high=len(centers))
+    return engine.assign(centers, n_nearest, True)

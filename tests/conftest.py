@@ -1,0 +1,50 @@
+import os
+import subprocess
+import sys
+import textwrap
+import warnings
+
+import pytest
+
+import ckmeans
+from ckmeans._core import bindings
+
+
+@pytest.fixture
+def configure():
+    """Cap the instruction set or force a path, for one test."""
+    cap = os.environ.get("CKMEANS_ISA")
+    yield lambda isa=cap, path=None: bindings.configure(isa, path)
+    bindings.configure(cap)
+
+
+@pytest.fixture(params=[None, "plain", "floats", "measured", "bytes"])
+def each_path(request, configure):
+    configure(path=request.param)
+
+
+@pytest.fixture
+def allow_empty_clusters():
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ckmeans.ConvergenceWarning)
+        yield
+
+
+@pytest.fixture
+def run_python(tmp_path):
+    """Run code in a new process, and return what it printed."""
+
+    def run(code, **environment):
+        done = subprocess.run(
+            [sys.executable, "-c", textwrap.dedent(code)],
+            env={**os.environ, **environment},
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
+            timeout=300,
+            check=False,
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    return run

@@ -1,0 +1,121 @@
+"""Seeded inputs that are hard on one part of the engine or another."""
+
+import numpy as np
+
+DTYPES = "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8".split()
+
+
+def clustered(rng, n, d):
+    return 2 * rng.standard_normal((12, d))[rng.integers(12, size=n)] + rng.standard_normal(
+        (n, d)
+    )
+
+
+def uniform(rng, n, d):
+    return rng.random((n, d))
+
+
+def ties(rng, n, d):
+    return rng.integers(3, size=(n, d)).astype(float)
+
+
+def near_ties(rng, n, d):
+    return ties(rng, n, d) + rng.standard_normal((n, d)) * 10.0 ** rng.integers(-15, -5)
+
+
+def heavy_tails(rng, n, d):
+    return rng.standard_cauchy((n, d)) ** 3
+
+
+def one_dominant_feature(rng, n, d):
+    X = rng.standard_normal((n, d))
+    X[:, rng.integers(d)] *= 1e3
+    return X
+
+
+def offset(rng, n, d):
+    return clustered(rng, n, d) + 10.0 ** rng.integers(3, 13)
+
+
+def far_groups(rng, n, d):
+    return clustered(rng, n, d) + rng.integers(-1, 2, size=(n, 1)) * 1e6
+
+
+def scaled(rng, n, d):
+    return clustered(rng, n, d) * 10.0 ** rng.integers(-30, 30)
+
+
+def sentinels(rng, n, d):
+    X = clustered(rng, n, d)
+    X[rng.integers(n, size=3), rng.integers(d, size=3)] = 10.0 ** rng.uniform(5, 36, size=3)
+    return X
+
+
+def duplicates(rng, n, d):
+    return clustered(rng, 9, d)[rng.integers(9, size=n)]
+
+
+KINDS = [
+    clustered,
+    uniform,
+    ties,
+    near_ties,
+    heavy_tails,
+    one_dominant_feature,
+    offset,
+    far_groups,
+    scaled,
+    sentinels,
+    duplicates,
+]
+
+
+def _unaligned(X):
+    out = np.empty(X.nbytes + 1, np.uint8)[1:].view(X.dtype).reshape(X.shape)
+    out[...] = X
+    return out
+
+
+LAYOUTS = {
+    "C": np.ascontiguousarray,
+    "Fortran": np.asfortranarray,
+    "every other row": lambda X: np.repeat(X, 2, axis=0)[::2],
+    "every third column": lambda X: np.repeat(X, 3, axis=1)[:, ::3],
+    "reversed rows": lambda X: X[::-1].copy()[::-1],
+    "reversed columns": lambda X: X[:, ::-1].copy()[:, ::-1],
+    "other byte order": lambda X: X.astype(X.dtype.newbyteorder()),
+    "unaligned": _unaligned,
+}
+
+
+def pick(rng, options):
+    return options[rng.integers(len(options))]
+
+
+def of_dtype(rng, n, d, dtype):
+    """Values from the whole range of an integer type, or of moderate size."""
+    dtype = np.dtype(dtype)
+    if dtype.kind == "f":
+        return clustered(rng, n, d).astype(dtype)
+    if dtype.kind == "b":
+        return rng.random((n, d)) < 0.5
+    return rng.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, (n, d), dtype, endpoint=True)
+
+
+def problem(seed):
+    """Return X, starting centres and weights, with sizes on and off the tiles' edges."""
+    rng = np.random.default_rng(seed)
+    d = pick(rng, [1, 2, 3, 4, 7, 8, 9, 16, 31, 65, 128, 129, 263, 1000])
+    n = pick(rng, [1, 2, 15, 17, 63, 64, 65, 130, 257] + [700, 4097] * (d < 100))
+    k = min(n, pick(rng, [1, 2, 3, 5, 7, 8, 13, 40, min(n, 130)]))
+    if rng.random() < 0.25:
+        X = of_dtype(rng, n, d, pick(rng, DTYPES))
+    else:
+        X = pick(rng, KINDS)(rng, n, d).astype(pick(rng, ["f4", "f8"]))
+    start = X[rng.choice(n, k, replace=False)].astype(np.float64)
+    if rng.random() < 0.2:
+        start[rng.integers(k)] += 100 * np.abs(start).max() ** 0.9
+    weights = pick(
+        rng, [None, None, rng.random(n), rng.integers(3, size=n) + (np.arange(n) == 0)]
+    )
+    return pick(rng, list(LAYOUTS.values()))(X), start, weights
