@@ -39,6 +39,12 @@ def photograph():
     return load_sample_image("china.jpg").reshape(-1, 3).astype(np.float32) / 255
 
 
+def iris():
+    from sklearn.datasets import load_iris
+
+    return load_iris().data
+
+
 def embeddings(model, tensor):
     from huggingface_hub import hf_hub_download
     from safetensors import safe_open

@@ -5,8 +5,6 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
-
 from ._core.bindings import Engine
 from ._estimator import Estimator
 from ._table import Table

@@ -18,7 +18,7 @@ def configure():
     bindings.configure(cap)
 
 
-@pytest.fixture(params=[None, "plain", "floats", "measured", "bytes"])
+@pytest.fixture(params=[None, "plain", "floats", "measured", "shorts", "bytes", "narrow", "nearby"])
 def each_path(request, configure):
     configure(path=request.param)
 

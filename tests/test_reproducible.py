@@ -9,7 +9,7 @@ from ckmeans import KMeans, assign, kmeans_plusplus
 pytestmark = pytest.mark.usefixtures("allow_empty_clusters")
 
 ISAS = ["portable", "avx2", "avx512", "neon"]
-PATHS = [None, "floats", "measured", "bytes"]
+PATHS = [None, "floats", "measured", "shorts", "bytes", "narrow", "nearby"]
 
 
 def fingerprint(X, k, weights=None, n_threads=None, max_iter=25, init="k-means++"):

@@ -5,10 +5,10 @@ from libc.stdint cimport int64_t
 from .base cimport OK, Arena, ceil_div, new_arena, release
 from .data cimport list_rows
 from .distances cimport check_centers, pair_distances
+from .forms cimport Screen, open_screen, pack_all
 from .isa cimport TILE
-from .nearest cimport Group, search
+from .nearest cimport Group, search, start_group
 from .neighbors cimport search_several, shuffle_centers
-from .screen cimport Screen, open_screen, pack_all
 from .team cimport parallel_for, task_size
 from .tuning cimport STRIPE
 
@@ -58,9 +58,10 @@ cdef Status _assign_block(void* context, int64_t block, int thread) noexcept nog
     cdef int64_t first = block * job.block
     cdef int64_t stop = min(first + job.block, job.screen.data.rows.n)
     cdef Status status = OK
+    cdef int64_t[2 * TILE] rows
     cdef Group group
     while first < stop and status == OK:
-        group.count = list_rows(first, stop, TILE, group.row)
+        start_group(&group, rows, list_rows(first, stop, 2 * TILE, rows))
         if job.n_nearest == 1:
             status = _find_nearest(job, thread, &group)
         else:
@@ -77,7 +78,7 @@ cdef Status _assign_block(void* context, int64_t block, int thread) noexcept nog
 
 
 cdef Status _find_nearest(Assignment* job, int thread, Group* group) noexcept nogil:
-    cdef Status status = search(&job.screen, thread, group)
+    cdef Status status = search(&job.screen, thread, group, job.screen.all_ids, job.screen.k)
     cdef int r
     if status != OK:
         return status

@@ -4,6 +4,22 @@ from libc.stdint cimport int64_t, uintptr_t
 from libc.stdlib cimport calloc, free, malloc
 
 
+cdef extern from *:
+    """
+    /* Touching fresh memory costs a fault per page. NumPy asks for large pages too. */
+    #ifdef __linux__
+    #include <sys/mman.h>
+    static inline void ck_use_large_pages(void *block, size_t size) {
+        size_t skip = -(uintptr_t)block % 4096;
+        if (block && size >= 3 << 20) madvise((char *)block + skip, size - skip, MADV_HUGEPAGE);
+    }
+    #else
+    #define ck_use_large_pages(block, size) ((void)0)
+    #endif
+    """
+    void ck_use_large_pages(void* block, size_t size) nogil
+
+
 cdef enum Status:
     OK = 0
     NO_MEMORY
@@ -37,7 +53,9 @@ cdef inline void* _link(Arena* arena, void* block) noexcept nogil:
 
 cdef inline void* take(Arena* arena, int64_t count, size_t size) noexcept nogil:
     """Allocate whole cache lines, so that threads share none."""
-    return _link(arena, malloc(count * size + 2 * CACHE_LINE))
+    cdef void* block = malloc(count * size + 2 * CACHE_LINE)
+    ck_use_large_pages(block, count * size)
+    return _link(arena, block)
 
 
 cdef inline void* take_zeros(Arena* arena, int64_t count, size_t size) noexcept nogil:

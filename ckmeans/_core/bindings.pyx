@@ -56,7 +56,10 @@ cdef dict PATHS = {
     "plain": paths.PLAIN,
     "floats": paths.FLOATS,
     "measured": paths.MEASURED,
+    "shorts": paths.SHORTS,
     "bytes": paths.BYTES,
+    "narrow": paths.NARROW,
+    "nearby": paths.NEARBY,
 }
 cdef dict INITS = {
     "k-means++": PLUSPLUS,
@@ -179,11 +182,11 @@ cdef class Engine:
             )
         return 0
 
-    cdef double _unscaled(self, double inertia) except -1:
-        inertia /= self.data.weight_scale
-        if not isfinite(inertia):
+    cdef double _unscaled(self, double total) except -1:
+        total /= self.data.weight_scale
+        if not isfinite(total):
             raise ValueError("sample_weight is too large: the inertia overflows.")
-        return inertia
+        return total
 
     def fit(self, init, trials, n_init, max_iter, tol, uint64_t seed, report, detailed):
         """Return centres, labels, sizes, inertia, n_iter, n_empty and converged.

@@ -12,7 +12,10 @@ cdef enum Path:
     PLAIN  # every distance by the definition, without bounds
     FLOATS  # the float32 screen
     MEASURED  # the same, after the exact distance to the row's own centre
+    SHORTS  # the int16 screen, where there is one
     BYTES  # the int8 screen, where there is one
+    NARROW  # the screen after a projection
+    NEARBY  # the float32 screen, against the centres near the row's own
 
 
 # What one call works on, and with. The caller sets the first six fields.
@@ -43,7 +46,7 @@ cdef inline int list_rows(
     int64_t start, int64_t stop, int most, int64_t* out
 ) noexcept nogil:
     """List up to `most` rows of a range, and return how many."""
-    cdef int count = <int>min(stop - start, <int64_t>most), r
+    cdef int count = <int>min(max(stop - start, 0), <int64_t>most), r
     for r in range(count):
         out[r] = start + r
     return count

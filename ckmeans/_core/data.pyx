@@ -14,8 +14,8 @@ cdef Status open_data(Data* data, int64_t k, Arena* arena) noexcept nogil:
     cdef const Rows* rows = &data.rows
     cdef int64_t staged = staging_bytes(rows)
     cdef double room = SCRATCH_BYTES + 0.04 * rows.n * rows.row_bytes + 8.0 * k * rows.d
-    # A tile holds a float and a byte per value, and a score per centre.
-    cdef double each = TILE * (5.1 * rows.d + staged + 4 * min(k, <int64_t>CHUNK) + 1024)
+    # A tile takes up to 10 bytes per value over all its forms, and a score per centre.
+    cdef double each = TILE * (10.0 * rows.d + staged + 5 * min(k, <int64_t>CHUNK) + 1024)
     data.has_tiles = each <= room
     data.batch = TILE if data.has_tiles else 1
     if not data.has_tiles:

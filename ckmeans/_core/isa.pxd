@@ -1,6 +1,6 @@
 # Cython's view of kernels/kernels.h, which documents every name.
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 
 
 cdef extern from "kernels/kernels.h" nogil:
@@ -26,7 +26,14 @@ cdef extern from "kernels/kernels.h" nogil:
         double scale
         float gamma, tiny
 
+    ctypedef struct Ahead "ck_ahead":
+        const char* data
+        const int64_t* index
+        int64_t stride, element_size
+        int count
+
     ctypedef struct Tile "ck_tile":
+        int64_t d
         int count
         float* values
         float norm[TILE]
@@ -34,30 +41,48 @@ cdef extern from "kernels/kernels.h" nogil:
         int32_t* words
         int32_t* bias
         float step[TILE]
-        float length[TILE]
-        float residual[TILE]
+        float slack[TILE]
+        Ahead ahead
         float* scores
         float best[TILE]
         float second[TILE]
         int32_t leader[TILE]
 
     ctypedef struct Terms "ck_terms":
-        float term, step, length, residual
+        float term, step, slack
 
     ctypedef struct PackedCenters "ck_centers":
         float* values
-        uint8_t* bytes
+        int32_t* words
         Terms* terms
+
+    ctypedef struct Sieve "ck_sieve":
+        float limit[TILE]
+        uint64_t rows
+        uint64_t* marks
+        float rest[TILE]
+
+    ctypedef struct Drifts "ck_drifts":
+        float* each
+        float largest, second
+
+    ctypedef void ScreenKernel "ck_screen"(
+        Tile*, const PackedCenters*, const int32_t*, int, Sieve*
+    ) nogil
 
     ctypedef struct Kernels "ck_kernels":
         const char* name
         int lanes, byte_offset
-        void (*pack)(Tile*, const Batch*, const Frame*, float) nogil
-        void (*screen)(Tile*, const PackedCenters*, const int32_t*, int) nogil
-        void (*quantize)(Tile*, const Frame*) nogil
-        void (*screen_bytes)(Tile*, const PackedCenters*, const int32_t*, int) nogil
-        uint64_t (*conclude)(const Tile*, const Frame*, float*, float*) nogil
-        void (*mark)(const Tile*, int, uint64_t, const float*, uint64_t*, float*) nogil
+        void (*pack)(Tile*, Batch*, const Frame*, float) nogil
+        void (*project)(const Tile*, const PackedCenters*, const int32_t*, int, Tile*) nogil
+        ScreenKernel* screen
+        void (*quantize)(Tile*) nogil
+        ScreenKernel* screen_bytes
+        void (*shorten)(const Tile*, Tile*) nogil
+        ScreenKernel* screen_shorts
+        uint64_t (*conclude)(const Tile*, float*, float*) nogil
+        void (*sift)(const Tile*, int, Sieve*) nogil
+        uint64_t (*loosen)(const Drifts*, const int32_t*, int, float*, float*, float*) nogil
         void (*distances)(const Batch*, const double*, const int32_t*, double*) nogil
         void (*accumulate)(const Batch*, const double*, int, const int32_t*, double*) nogil
         void (*merge)(double*, const double*, int64_t) nogil

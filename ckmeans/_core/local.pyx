@@ -90,7 +90,7 @@ cdef Status _start(void* state, Random* random, double* centers) noexcept nogil:
 
 
 cdef Status _open_sums(Local* local) noexcept nogil:
-    local.moves = new_moves(&local.data.rows, &local.arena)
+    local.moves = new_moves(&local.data.rows, local.data.team.size, &local.arena)
     return open_sums(
         &local.sums, local.data, local.options.k, local.labels, &local.moves, &local.arena
     )

@@ -2,13 +2,10 @@
 
 from libc.stdint cimport int32_t, int64_t
 
-from .base cimport Arena, ceil_div, clamp, take
+from .base cimport Arena, ceil_div, take
+from .isa cimport TILE
 from .rows cimport Rows
-from .tuning cimport SLAB_BYTES, SLAB_ROWS, STRIPE
-
-
-cdef enum:
-    MIN_BLOCK = 16
+from .tuning cimport CACHED_BYTES, SLAB_BYTES, SLAB_ROWS, STRIPE
 
 
 cdef struct Move:
@@ -19,20 +16,21 @@ cdef struct Move:
 # Each block of rows has its own part of `entries`, in which its moves ascend.
 cdef struct Moves:
     int64_t slab  # rows in a full slab: whole stripes
-    int64_t block  # divides STRIPE
+    int64_t block  # whole tiles, and divides STRIPE
     int64_t start, stop
     Move* entries
     int32_t* counts
 
 
-cdef inline Moves new_moves(const Rows* rows, Arena* arena) noexcept nogil:
+cdef inline Moves new_moves(const Rows* rows, int threads, Arena* arena) noexcept nogil:
     cdef Moves moves
-    cdef int64_t most = min(SLAB_BYTES // rows.row_bytes, <int64_t>SLAB_ROWS)
-    moves.slab = STRIPE * clamp(most // STRIPE, 1, SLAB_ROWS)
+    cdef int64_t most = threads * max(CACHED_BYTES // rows.row_bytes, 4 * STRIPE)
+    most = min(most, SLAB_BYTES // rows.row_bytes, <int64_t>SLAB_ROWS)
+    moves.slab = STRIPE * max(most // STRIPE, 1)
     moves.block, moves.start, moves.stop = STRIPE, 0, 0
     most = min(moves.slab, rows.n)
     moves.entries = <Move*>take(arena, most, sizeof(Move))
-    moves.counts = <int32_t*>take(arena, ceil_div(most, MIN_BLOCK), sizeof(int32_t))
+    moves.counts = <int32_t*>take(arena, ceil_div(most, TILE), sizeof(int32_t))
     return moves
 
 

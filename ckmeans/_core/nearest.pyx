@@ -2,14 +2,16 @@
 
 from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
+from libc.string cimport memcpy, memset
 
 from .base cimport NOT_FINITE, OK
 from .data cimport fetch
 from .distances cimport batch_distances
+from .forms cimport BYTE_FORM, Desk
 from .frame cimport limit_for, lower_bound, upper_bound
-from .isa cimport Batch, first_rows, pop_row
+from .isa cimport Batch, Sieve, Tile, first_rows, pop_row
 from .pairs cimport Pairs, add_pair, measure_pairs, nearer, start_pairs
-from .screen cimport Desk, load_tile, mark, score
+from .screen cimport load_tile, rank, sift, sift_ranked
 from .tuning cimport CHUNK
 
 
@@ -21,28 +23,32 @@ cdef struct Contest:
     Pairs pairs
 
 
-cdef Status search(const Screen* screen, int thread, Group* group) noexcept nogil:
-    """Find each row's nearest centre among all, and its bounds."""
+cdef Status search(
+    const Screen* screen, int thread, Group* group, const int32_t* ids, int32_t count
+) noexcept nogil:
+    """Find each row's nearest among the listed centres, and its bounds."""
     cdef uint64_t unsure = first_rows(group.count)
+    cdef int first = <int>min(count, <int32_t>CHUNK), r
     cdef Contest contest
-    cdef Desk* desk
-    cdef int r
-    if not screen.enabled or screen.k > CHUNK:
-        _forget(group, unsure)
-        return improve(screen, thread, group, screen.all_ids, screen.k)
-    desk = load_tile(screen, thread, group.row, group.count)
-    score(screen, desk, screen.all_ids, screen.k)
-    if not desk.in_bytes:
-        unsure = screen.data.kernels.conclude(
-            &desk.tile, &screen.frame, group.upper, group.lower
-        )
+    if not screen.enabled:
         for r in range(group.count):
-            group.label[r] = desk.tile.leader[r]
-    if not unsure:
-        return OK
-    _forget(group, unsure)
+            group.label[r], group.distance[r] = -1, INFINITY
+        return improve(screen, thread, group, ids, count)
+    cdef Desk* desk = load_tile(screen, thread, group.row, group.count, group.following)
+    rank(screen, desk, ids, first)
+    for r in range(TILE):
+        group.label[r] = desk.scored.leader[r]
+    if first == count and desk.form < BYTE_FORM:
+        unsure = screen.data.kernels.conclude(desk.scored, group.upper, group.lower)
+        if not unsure:
+            return OK
     _begin(&contest, screen, thread, group)
-    _settle(&contest, desk, unsure)
+    cdef uint64_t contested = _measure_leaders(&contest, desk.scored, unsure)
+    if contested:
+        _set_limits(&contest, &desk.sieve, contested)
+        sift_ranked(screen, desk)
+        _settle(&contest, desk)
+    _screen_chunks(&contest, desk, ids + first, count - first)
     return _finish(&contest, unsure)
 
 
@@ -50,28 +56,13 @@ cdef Status improve(
     const Screen* screen, int thread, Group* group, const int32_t* ids, int32_t count
 ) noexcept nogil:
     """Let the listed centres compete with the label and distance that each row has."""
-    cdef uint64_t rows = first_rows(group.count)
-    cdef int64_t done = 0
     cdef Contest contest
-    cdef Desk* desk
     _begin(&contest, screen, thread, group)
     if screen.enabled:
-        desk = load_tile(screen, thread, group.row, group.count)
-        while done < count:
-            score(screen, desk, ids + done, <int>min(count - done, <int64_t>CHUNK))
-            _settle(&contest, desk, rows)
-            done += CHUNK
+        _screen_chunks(&contest, load_tile(screen, thread, group.row, group.count, 0), ids, count)
     else:
         _measure_all(&contest, ids, count)
-    return _finish(&contest, rows)
-
-
-cdef inline void _forget(Group* group, uint64_t rows) noexcept nogil:
-    cdef int r
-    while rows:
-        r = pop_row(&rows)
-        group.label[r] = -1
-        group.distance[r] = INFINITY
+    return _finish(&contest, first_rows(group.count))
 
 
 cdef inline void _begin(
@@ -86,51 +77,62 @@ cdef inline void _begin(
         contest.rival[r] = INFINITY
 
 
-cdef void _settle(Contest* contest, Desk* desk, uint64_t rows) noexcept nogil:
-    """Measure the centres whose scores could beat the best distance of `rows`.
-
-    The leader goes first: its distance usually rules out all the others.
-    """
-    cdef const Screen* screen = contest.screen
+cdef uint64_t _measure_leaders(Contest* contest, const Tile* tile, uint64_t rows) noexcept nogil:
+    """Measure `rows` against their leaders, and return those that could still do better."""
     cdef Group* group = contest.group
-    cdef int32_t[TILE] holder, leader
-    cdef float[TILE] limit, rest
-    cdef uint64_t left = rows, led = 0, crowded = 0
-    cdef int r, j
-    for r in range(TILE):
-        limit[r] = 0
+    cdef uint64_t left = rows, contested = 0
+    cdef int r
     while left:
         r = pop_row(&left)
-        holder[r], leader[r] = group.label[r], desk.tile.leader[r]
-        if desk.tile.best[r] >= limit_for(&screen.frame, group.distance[r]):
-            contest.rival[r] = min(contest.rival[r], desk.tile.best[r])
-            continue
-        led |= 1ULL << r
-        if leader[r] != holder[r]:
-            add_pair(&contest.pairs, r, leader[r])
+        group.distance[r] = INFINITY
+        add_pair(&contest.pairs, r, group.label[r], True)
     measure_pairs(&contest.pairs)
-
-    while led:
-        r = pop_row(&led)
-        limit[r] = limit_for(&screen.frame, group.distance[r])
-        if desk.tile.second[r] >= limit[r]:
-            contest.rival[r] = min(contest.rival[r], desk.tile.second[r])
+    while rows:
+        r = pop_row(&rows)
+        if tile.second[r] < limit_for(&contest.screen.frame, group.distance[r]):
+            contested |= 1ULL << r
         else:
-            crowded |= 1ULL << r
-    if not crowded:
-        return
+            contest.rival[r] = tile.second[r]
+    return contested
 
-    mark(screen, desk, crowded, limit, rest)
-    for j in range(desk.count):
-        left = desk.marks[j]
-        while left:
-            r = pop_row(&left)
-            if desk.ids[j] != leader[r] and desk.ids[j] != holder[r]:
-                add_pair(&contest.pairs, r, desk.ids[j])
+
+cdef void _screen_chunks(
+    Contest* contest, Desk* desk, const int32_t* ids, int64_t count
+) noexcept nogil:
+    cdef int64_t done = 0
+    while done < count:
+        _set_limits(contest, &desk.sieve, first_rows(contest.group.count))
+        sift(contest.screen, desk, ids + done, <int>min(count - done, <int64_t>CHUNK))
+        _settle(contest, desk)
+        done += CHUNK
+
+
+cdef void _set_limits(const Contest* contest, Sieve* sieve, uint64_t rows) noexcept nogil:
+    cdef int r
+    memset(sieve.limit, 0, sizeof(sieve.limit))
+    sieve.rows = rows
+    while rows:
+        r = pop_row(&rows)
+        sieve.limit[r] = limit_for(&contest.screen.frame, contest.group.distance[r])
+
+
+cdef void _settle(Contest* contest, const Desk* desk) noexcept nogil:
+    """Measure the pairs that came through the sieve, except a row and its present label."""
+    cdef int32_t[TILE] holder
+    cdef int32_t center
+    cdef uint64_t rows
+    cdef int hit, r
+    memcpy(holder, contest.group.label, sizeof(holder))
+    for hit in range(desk.n_hits):
+        rows, center = desk.sieve.marks[desk.hits[hit]], desk.ids[desk.hits[hit]]
+        while rows:
+            r = pop_row(&rows)
+            add_pair(&contest.pairs, r, center, center != holder[r])
     measure_pairs(&contest.pairs)
-    while crowded:
-        r = pop_row(&crowded)
-        contest.rival[r] = min(contest.rival[r], rest[r])
+    rows = desk.sieve.rows
+    while rows:
+        r = pop_row(&rows)
+        contest.rival[r] = min(contest.rival[r], desk.sieve.rest[r])
 
 
 cdef void _judge(Pairs* pairs) noexcept nogil:

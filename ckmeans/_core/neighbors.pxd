@@ -2,7 +2,7 @@ from libc.stdint cimport int32_t
 
 from .base cimport Status
 from .nearest cimport Group
-from .screen cimport Screen
+from .forms cimport Screen
 
 
 cdef void shuffle_centers(Screen* screen) noexcept nogil

@@ -9,11 +9,12 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint64_t
 
 from .base cimport NOT_FINITE, OK
+from .forms cimport Desk
 from .frame cimport limit_for
-from .isa cimport TILE, first_rows, pop_row
+from .isa cimport first_rows, pop_row
 from .pairs cimport Pairs, add_pair, measure_pairs, nearer, start_pairs
 from .random cimport hash_at
-from .screen cimport Desk, load_tile, mark, score
+from .screen cimport load_tile, sift
 from .tuning cimport CHUNK
 
 
@@ -43,7 +44,6 @@ cdef Status search_several(
     """Write `wanted` centres per row, by squared distance and then by index."""
     cdef Heaps heaps = Heaps(wanted, labels, distances)
     cdef uint64_t everyone = first_rows(group.count), rows
-    cdef float[TILE] limit, rest
     cdef int64_t done = 0, count, j, r
     cdef Desk* desk = NULL
     cdef Pairs pairs
@@ -51,20 +51,18 @@ cdef Status search_several(
     for j in range(group.count * heaps.size):
         labels[j], distances[j] = -1, INFINITY
     if screen.enabled:
-        desk = load_tile(screen, thread, group.row, group.count)
+        desk = load_tile(screen, thread, group.row, group.count, group.following)
     while done < screen.k:
         count = min(max(done, heaps.size), <int64_t>CHUNK, screen.k - done)
         if desk != NULL:
-            for r in range(TILE):
-                limit[r] = limit_for(
-                    &screen.frame, distances[min(r, group.count - 1) * wanted]
-                )
-            score(screen, desk, screen.all_ids + done, count)
-            mark(screen, desk, everyone, limit, rest)
+            desk.sieve.rows = everyone
+            for r in range(group.count):
+                desk.sieve.limit[r] = limit_for(&screen.frame, distances[r * wanted])
+            sift(screen, desk, screen.all_ids + done, <int>count)
         for j in range(count):
-            rows = everyone if desk == NULL else desk.marks[j]
+            rows = everyone if desk == NULL else desk.sieve.marks[j]
             while rows:
-                add_pair(&pairs, pop_row(&rows), screen.all_ids[done + j])
+                add_pair(&pairs, pop_row(&rows), screen.all_ids[done + j], True)
         measure_pairs(&pairs)
         done += count
     for r in range(group.count):

@@ -37,11 +37,12 @@ cdef inline void start_pairs(
     pairs.count = 0
 
 
-cdef inline void add_pair(Pairs* pairs, int lane, int32_t center) noexcept nogil:
+cdef inline void add_pair(Pairs* pairs, int lane, int32_t center, bint wanted) noexcept nogil:
+    """`wanted` spares the caller a branch that the processor could not predict."""
     cdef int at = pairs.count
     pairs.lane[at], pairs.row[at], pairs.center[at] = lane, pairs.tile_rows[lane], center
-    pairs.count = at + 1
-    if at + 1 == TILE:
+    pairs.count = at + wanted
+    if pairs.count == TILE:
         measure_pairs(pairs)
 
 

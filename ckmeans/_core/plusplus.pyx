@@ -17,11 +17,12 @@ from libc.string cimport memcpy
 from .base cimport OK, Arena, ceil_div, clamp, new_arena, release, status_of, take
 from .data cimport Data, fetch_weights, list_rows
 from .distances cimport pair_distances
+from .forms cimport Desk, Screen, open_screen, pack_all
 from .frame cimport limit_for
 from .isa cimport TILE, first_rows, pop_row
 from .random cimport next_uniform
 from .rows cimport prefetch_rows, read_row
-from .screen cimport Desk, Screen, load_tile, mark, open_screen, pack_all, score
+from .screen cimport load_tile, sift
 from .team cimport parallel_for, task_size
 from .tuning cimport POOL_BYTES, STRIPE, exact_cost
 from .urn cimport draw, draw_distinct, fill_urn, is_empty, weigh_urn
@@ -181,22 +182,20 @@ cdef Status _fill_pool(Seeder* seeder, Random* random, int64_t wanted) noexcept 
 cdef Status _screen_block(void* context, int64_t block, int thread) noexcept nogil:
     cdef Seeder* seeder = <Seeder*>context
     cdef const Screen* screen = &seeder.screen
-    cdef int64_t first = block * seeder.screen_block, tile, slot
-    cdef int64_t[TILE] rows
-    cdef float[TILE] limit, rest
+    cdef int64_t n = seeder.data.rows.n, first = block * seeder.screen_block, tile, slot
+    cdef int64_t[2 * TILE] rows
     cdef Desk* desk
-    cdef int count, r
+    cdef int listed, count, r
     for tile in range(first, min(first + seeder.screen_block, seeder.tiles)):
-        count = list_rows(tile * TILE, seeder.data.rows.n, TILE, rows)
+        listed = list_rows(tile * TILE, n, 2 * TILE, rows)
+        count = min(listed, <int>TILE)
+        desk = load_tile(screen, thread, rows, count, listed - count)
+        desk.sieve.rows = first_rows(count)
         for r in range(count):
-            limit[r] = limit_for(&screen.frame, seeder.urn.mass[tile * TILE + r])
-        for r in range(count, TILE):
-            limit[r] = 0
-        desk = load_tile(screen, thread, rows, count)
-        score(screen, desk, screen.all_ids, seeder.size)
-        mark(screen, desk, first_rows(count), limit, rest)
+            desk.sieve.limit[r] = limit_for(&screen.frame, seeder.urn.mass[tile * TILE + r])
+        sift(screen, desk, screen.all_ids, seeder.size)
         for slot in range(seeder.size):
-            _marks(seeder, slot)[tile] = desk.marks[slot]
+            _marks(seeder, slot)[tile] = desk.sieve.marks[slot]
     return OK
 
 

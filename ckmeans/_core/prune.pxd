@@ -2,38 +2,46 @@ from libc.stdint cimport int32_t, int64_t
 
 from .base cimport Arena, Status
 from .data cimport Data
+from .isa cimport Drifts
 from .moves cimport Moves
-from .screen cimport Screen
-
-
-# In frame units: a row is within `upper` of its centre, and beyond `lower` from the rest.
-cdef struct Bounds:
-    float upper, lower
-
-
-# The most that the last update moved a centre, and any centre but that one.
-cdef struct Drift:
-    float own, others
+from .nearby cimport Nearby
+from .forms cimport Screen
 
 
 # The rows of a block that their bounds did not keep in place.
 cdef struct Pending:
+    int64_t start, count
     int64_t* row
     int32_t* label
-    float* lower  # from before the update, so still true of centres that stayed
+    # From before the update, so still true of centres that stayed. By row, from `start`.
+    float* lower
+    # For sorting by cluster.
+    int32_t* key
+    int32_t* ends
+    int64_t* sorted
+
+
+cdef enum Strategy:
+    NO_BOUNDS
+    SEARCH_ALL
+    SEARCH_NEARBY
+    SEARCH_MOVED
 
 
 cdef struct Pruner:
     Screen screen
     int32_t* labels
-    Bounds* bounds
-    Drift* drifts
+    # In frame units, a row is within `upper` of its centre and beyond `lower` from the rest.
+    float* upper
+    float* lower
+    Drifts drifts
     const double* shifts
     int32_t* moved
     int32_t n_moved
-    int passes
-    bint use_bounds
-    bint measure_first
+    int64_t passes
+    Strategy strategy
+    Nearby nearby
+    int64_t block, sorted_block  # rows in a task
     Pending* pending  # one per thread
     Moves* moves
 

@@ -1,6 +1,6 @@
 from libc.stdint cimport int64_t
 
-from .isa cimport Batch
+from .isa cimport Ahead, Batch
 
 
 cdef enum Element:
@@ -50,6 +50,7 @@ cdef int64_t staging_bytes(const Rows* rows) noexcept nogil
 cdef void load_batch(
     const Rows* rows, const int64_t* index, int count, char* staging, Batch* batch
 ) noexcept nogil
+cdef Ahead rows_ahead(const Rows* rows, const int64_t* index, int count) noexcept nogil
 cdef void prefetch_rows(
     const Rows* rows, const int64_t* index, int64_t count
 ) noexcept nogil

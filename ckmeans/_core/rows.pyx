@@ -113,15 +113,22 @@ cdef void load_batch(
         _read_rows(rows, index, count, <double*>staging, stride // sizeof(double))
 
 
-cdef void prefetch_rows(
-    const Rows* rows, const int64_t* index, int64_t count
-) noexcept nogil:
+cdef inline bint _rows_lie_together(const Rows* rows) noexcept nogil:
+    return rows.column_stride * rows.d == rows.row_bytes
+
+
+cdef Ahead rows_ahead(const Rows* rows, const int64_t* index, int count) noexcept nogil:
+    """The hardware keeps up with short rows by itself."""
+    if not _rows_lie_together(rows) or rows.row_bytes < CACHE_LINE // 2:
+        count = 0
+    return Ahead(rows.first.data, index, rows.first.stride, rows.column_stride, count)
+
+
+cdef void prefetch_rows(const Rows* rows, const int64_t* index, int64_t count) noexcept nogil:
     """Start on the first lines of scattered rows; the hardware follows from there."""
     cdef int64_t last = min(rows.row_bytes, 4 * CACHE_LINE) - 1, r, line
     cdef const char* row
-    if rows.column_stride * rows.d != rows.row_bytes:
-        return
-    for r in range(count):
+    for r in range(count if _rows_lie_together(rows) else 0):
         row = rows.first.data + index[r] * rows.first.stride
         for line in range(last // CACHE_LINE + 1):
             prefetch(row + line * CACHE_LINE)

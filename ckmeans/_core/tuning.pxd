@@ -18,6 +18,9 @@ cdef enum:
     # Asking whether to cancel takes the GIL, which a busy thread holds for 5 ms.
     POLL_MS = 100
 
+    # Sorting one row by cluster, and reading it out of order.
+    SORT_NS = 4
+
     # Centres screened at once. Their scores fill half of a 512 KiB L2 cache.
     CHUNK = 1024
 
@@ -25,12 +28,17 @@ cdef enum:
     SCRATCH_BYTES = 32 << 20  # all threads' tiles
     SLAB_ROWS = 1 << 20  # rows between two updates of the sums, at 8 bytes each
     POOL_BYTES = 12 << 20  # k-means++ marks beyond 4 bytes per row (fixes draws)
+    NEARBY_ENTRIES = 1 << 19  # in all lists of nearby centres, at 12 bytes
     PARTIAL_SUMS = 1 << 18  # entries in all partial sums, at 24 bytes (fixes order)
 
-    # A slab of a memory map should still be cached when its moved rows are read again.
+    # A slab's moved rows are read again, at best from each thread's share of the L3 cache,
+    CACHED_BYTES = 4 << 20
+    # and for a memory map, at least from the page cache.
     SLAB_BYTES = 1 << 28
-    # Neighbouring rows that go to one partial sum, and the most rows in one task.
+    # Neighbouring rows that go to one partial sum, and the most rows in most tasks.
     STRIPE = 4096  # (fixes order)
+    # Rows sorted by cluster at once. With their bounds, they stay in the L2 cache.
+    SORTED_ROWS = 1 << 14
 
 
 cdef inline double exact_cost(int64_t d) noexcept nogil:
@@ -38,9 +46,14 @@ cdef inline double exact_cost(int64_t d) noexcept nogil:
     return 5 + 0.13 * d
 
 
+cdef inline double settle_cost(int64_t d) noexcept nogil:
+    """Settling one row after a loose screen, which leaves about 1.5 candidates."""
+    return 25 + 1.5 * exact_cost(d)
+
+
 cdef inline double sum_cost(int64_t d) noexcept nogil:
     """Adding one row to a sum."""
-    return 7 + 0.7 * d
+    return 5 + 0.4 * d
 
 
 cdef inline double pack_cost(int64_t d) noexcept nogil:
@@ -48,11 +61,29 @@ cdef inline double pack_cost(int64_t d) noexcept nogil:
     return 3 + 0.16 * d
 
 
-cdef inline double floats_cost(int64_t d, int64_t k, int lanes) noexcept nogil:
-    """Screening one row against k centres in float32."""
-    return k * (0.8 + 0.16 * d) / lanes
+cdef inline double float_pair_cost(int64_t d, int lanes) noexcept nogil:
+    """Screening one row against one centre in float32."""
+    return (0.8 + 0.16 * d) / lanes
 
 
-cdef inline double bytes_cost(int64_t d, int64_t k, int lanes) noexcept nogil:
-    """The same in int8, with quantising the row and marking its candidates."""
-    return (k * (2.3 + 0.055 * d) + 2.1 * d) / lanes
+cdef inline double short_pair_cost(int64_t d, int lanes) noexcept nogil:
+    """The same in int16."""
+    return (1.5 + 0.1 * d) / lanes
+
+
+cdef inline double byte_pair_cost(int64_t d, int lanes) noexcept nogil:
+    """The same in int8."""
+    return (1.2 + 0.053 * d) / lanes
+
+
+cdef inline double shorten_cost(int64_t d, int lanes) noexcept nogil:
+    return (10 + 1.2 * d) / lanes
+
+
+cdef inline double quantize_cost(int64_t d, int lanes) noexcept nogil:
+    return (10 + 2.1 * d) / lanes
+
+
+cdef inline double basis_cost(int64_t d, int64_t directions) noexcept nogil:
+    """Looking for a basis, which mostly succeeds or gives up within 40 directions."""
+    return 80.0 * d * min(directions, 40)

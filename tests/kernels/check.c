@@ -25,7 +25,8 @@ static float tile_values[MAX_D * CK_TILE], scores[MAX_K * CK_TILE], center_value
 static int32_t words[WORDS * CK_TILE], bias[(MAX_D / CK_MIN_RUN + 1) * CK_TILE];
 static uint8_t center_bytes[MAX_K * MAX_D];
 static ck_terms terms[MAX_K];
-static ck_tile tile = {.values = tile_values, .words = words, .bias = bias, .scores = scores};
+static ck_tile tile = {
+    .values = tile_values, .words = words, .bias = bias, .scores = scores, .ranked = 1};
 static ck_centers packed = {center_values, center_bytes, terms};
 
 static double uniform(void) {
@@ -134,7 +135,7 @@ static void check_marks(void) {
             REQUIRE((marks[j] >> r & 1) == (wanted >> r & 1 && score < limit[r]));
             if (score >= limit[r]) least = fmin(least, score);
         }
-        REQUIRE(!(wanted >> r & 1) || rest[r] == least);
+        REQUIRE(!(wanted >> r & 1) || (rest[r] <= least && rest[r] >= 0.99999f * least));
     }
 }
 

@@ -24,7 +24,10 @@ typedef __m256i words;
 #define v_less(a, b) _mm256_cmp_ps(a, b, _CMP_LT_OQ)
 #define v_select(f, a, b) _mm256_blendv_ps(b, a, f)
 #define v_bits(f) ((uint64_t)_mm256_movemask_ps(f))
+#define v_mark(mask, r, a) (((uint8_t *)(mask))[(unsigned)(r) / 8] = (uint8_t)_mm256_movemask_ps(a))
+#define d_differ(a, b) _mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_NEQ_UQ))
 #define v_join(quads) _mm256_insertf128_ps(_mm256_castps128_ps256((quads)[0]), (quads)[1], 1)
+#define d_tree(s) tree_of_halves(s[0], s[1])
 #define d_widen(p) _mm256_cvtps_pd(_mm_loadu_ps(p))
 
 /* Widening every product to 32 bits would halve the speed, so each half of a word keeps a
@@ -39,6 +42,7 @@ typedef __m256i words;
     CAST(dots, _mm256_add_epi16(CAST(words, sum), _mm256_maddubs_epi16(center, row)))
 #define w_negate(sum) _mm256_sub_epi16(_mm256_setzero_si256(), CAST(words, sum))
 #define w_finish(sum) _mm256_madd_epi16(CAST(words, sum), _mm256_set1_epi16(1))
+#define s_dot(sum, center, row) CAST(ints, w_add(CAST(words, sum), _mm256_madd_epi16(center, row)))
 
 #include "table.h"
 #endif

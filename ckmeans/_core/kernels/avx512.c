@@ -25,6 +25,10 @@ typedef __m512i words;
 #define v_less(a, b) _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ)
 #define v_select(f, a, b) _mm512_mask_blend_ps(f, b, a)
 #define v_bits(f) ((uint64_t)(f))
+#define v_mark(mask, r, a) \
+    memcpy((char *)(mask) + (r) / 8, &(uint16_t){_mm512_movepi32_mask(as_words(a))}, 2)
+#define d_differ(a, b) _mm512_cmp_pd_mask(a, b, _CMP_NEQ_UQ)
+#define d_tree(s) tree_of_halves(_mm512_castpd512_pd256(s[0]), _mm512_extractf64x4_pd(s[0], 1))
 #define d_widen(p) _mm512_cvtps_pd(_mm256_loadu_ps(p))
 
 INLINE floats v_join(const quad *quads) {
@@ -37,6 +41,7 @@ INLINE floats v_join(const quad *quads) {
 #define w_dot(sum, center, row) CAST(dots, _mm512_dpbusd_epi32(CAST(words, sum), center, row))
 #define w_negate(sum) _mm512_sub_epi32(_mm512_setzero_si512(), CAST(words, sum))
 #define w_finish(sum) CAST(words, sum)
+#define s_dot(sum, center, row) CAST(ints, _mm512_dpwssd_epi32(CAST(words, sum), center, row))
 
 #include "table.h"
 #endif

@@ -3,11 +3,13 @@
  * Write a row as x = x' + e and a centre as c = c' + f, where x' and c' are whole numbers
  * times a step of their own. Then x.c = x'.c' + x.f + e.c', and by Cauchy-Schwarz
  *
- *     x.c <= x'.c' + |x| |f| + |e| |c'|.
+ *     x.c <= x'.c' + |x| |f| + |e| |c'| <= x'.c' + slack(x) slack(c),
+ *     slack(x)^2 = rho (|x| + |e|)^2 + |e|^2 / rho.
  *
- * The score of screen.h with this in place of x.c is again below the distance. x'.c' is
- * exact. The four lengths are rounded up by gamma, and |f| by a further 2^-18 |c| for the
- * roundings in the last few operations.
+ * The last step, which saves the screen a product, holds for any rho > 0 and is tight where
+ * |e| = rho |x|. The score of screen.h with this in place of x.c is again below the distance.
+ * x'.c' is exact. The slack is rounded up by gamma, and |e| by a further 2^-18 |x| for the
+ * roundings in the screen's last few operations.
  *
  * The layer gives `words` of four bytes, `dots` for sums of their products, and:
  *     w_start(bias)            start a sum
@@ -45,10 +47,12 @@ INLINE floats choose_step(const float *values, int64_t d) {
     return v_max(step, v_splat(0x1p-50f)); /* below that, squares underflow */
 }
 
-static TARGET_BYTES void quantize(ck_tile *tile, const ck_frame *frame) {
+static TARGET_BYTES void quantize(ck_tile *tile) {
     int64_t d = tile->d;
-    floats zero = v_splat(0), up = v_splat(1 + frame->gamma);
-    for (int r = 0; r < (tile->count + STRIP - 1) / STRIP * STRIP; r += LANES) {
+    floats zero = v_splat(0);
+    /* What Gaussian rows get under each of the two limits on the step. */
+    float rho = fmaxf(0.75f / BYTE_MAX, 0.23f * sqrtf(d < RUN ? d : RUN) / HALF_RUN_LENGTH);
+    for (int r = 0; r < whole_strips(tile->count); r += LANES) {
         const float *values = tile->values + r;
         int32_t *out = tile->words + r;
         floats step = choose_step(values, d), back = v_sub(zero, step);
@@ -70,15 +74,19 @@ static TARGET_BYTES void quantize(ck_tile *tile, const ck_frame *frame) {
             w_store(tile->bias + start / RUN * CK_TILE + r, w_negate(offsets));
         }
         v_store(tile->step + r, step);
-        v_store(tile->length + r, v_mul(v_sqrt(v_max(v_load(tile->norm + r), zero)), up));
-        v_store(tile->residual + r, v_mul(v_sqrt(v_add(errors[0], errors[1])), up));
+        floats length = v_sqrt(v_max(v_load(tile->norm + r), zero));
+        floats error = v_fma(length, v_splat(0x1p-18f), v_sqrt(v_add(errors[0], errors[1])));
+        length = v_add(length, error);
+        floats square = v_fma(v_mul(length, length), v_splat(rho),
+                              v_mul(v_mul(error, error), v_splat(1 / rho)));
+        v_store(tile->slack + r, v_mul(v_sqrt(square), v_splat(1 + tile->gamma)));
     }
 }
 
 /* The dot products of a strip with `count` centres over the words [w, stop) of one run. */
 static ALWAYS_INLINE TARGET_BYTES void dot_run(dots sums[STRIP_VECTORS][BLOCK],
                                                const ck_tile *tile, int r, int64_t w, int64_t stop,
-                                               const uint8_t *const *center, int count) {
+                                               const int32_t *const *center, int count) {
     const int32_t *bias = tile->bias + w / RUN_WORDS * CK_TILE + r;
     const int32_t *row_words = tile->words + w * CK_TILE + r;
     UNROLL for (int j = 0; j < count; j++)
@@ -88,58 +96,52 @@ static ALWAYS_INLINE TARGET_BYTES void dot_run(dots sums[STRIP_VECTORS][BLOCK],
         words x[STRIP_VECTORS];
         UNROLL for (int v = 0; v < STRIP_VECTORS; v++) x[v] = w_load(row_words + v * LANES);
         UNROLL for (int j = 0; j < count; j++) {
-            int32_t word;
-            memcpy(&word, center[j] + 4 * w, sizeof word);
-            words c = w_splat(word);
-            UNROLL for (int v = 0; v < STRIP_VECTORS; v++) {
-                sums[v][j] = w_dot(sums[v][j], c, x[v]);
-            }
+            words c = w_splat(center[j][w]);
+            UNROLL for (int v = 0; v < STRIP_VECTORS; v++) sums[v][j] = w_dot(sums[v][j], c, x[v]);
         }
         row_words += CK_TILE;
     } while (++w < stop);
 }
 
-static ALWAYS_INLINE TARGET_BYTES void screen_bytes_block(ck_tile *tile, const ck_centers *centers,
-                                                          const int32_t *ids, float *out,
-                                                          int count) {
+static ALWAYS_INLINE TARGET_BYTES void screen_bytes_block(cursor at, int count) {
+    const ck_tile *tile = at.tile;
     int64_t n_words = (tile->d + 3) / 4, last = (n_words - 1) / RUN_WORDS * RUN_WORDS;
-    const uint8_t *center[BLOCK];
+    const int32_t *center[BLOCK];
     ck_terms terms[BLOCK];
+    int32_t *totals = at.tile->totals; /* of all runs but the last */
     UNROLL for (int j = 0; j < count; j++) {
-        center[j] = centers->bytes + ids[j] * 4 * n_words;
-        terms[j] = centers->terms[ids[j]];
+        center[j] = at.centers->words + at.ids[at.first + j] * n_words;
+        terms[j] = at.centers->terms[at.ids[at.first + j]];
     }
     for (int r = 0; r < tile->count; r += STRIP) {
-        /* The totals of all runs but the last wait where the scores will go. */
         dots sums[STRIP_VECTORS][BLOCK];
         for (int64_t w = 0; w < last; w += RUN_WORDS) {
             dot_run(sums, tile, r, w, w + RUN_WORDS, center, count);
             UNROLL for (int j = 0; j < count; j++)
                 UNROLL for (int v = 0; v < STRIP_VECTORS; v++) {
-                    float *total = out + j * CK_TILE + r + v * LANES;
+                    int32_t *total = totals + j * STRIP + v * LANES;
                     words run = w_finish(sums[v][j]);
                     w_store(total, w ? w_add(run, w_load(total)) : run);
                 }
         }
         dot_run(sums, tile, r, last, n_words, center, count);
         UNROLL for (int v = 0; v < STRIP_VECTORS; v++) {
-            int at = r + v * LANES;
-            floats scores[BLOCK];
+            int lane = r + v * LANES;
+            floats scores[BLOCK], term = row_term(at, lane);
             UNROLL for (int j = 0; j < count; j++) {
                 words dot = w_finish(sums[v][j]);
-                if (last) dot = w_add(dot, w_load(out + j * CK_TILE + at));
-                floats score = v_add(v_load(tile->term + at), v_splat(terms[j].term));
-                score = v_fma(v_load(tile->length + at), v_splat(terms[j].residual), score);
-                score = v_fma(v_load(tile->residual + at), v_splat(terms[j].length), score);
-                floats steps = v_mul(v_load(tile->step + at), v_splat(terms[j].step));
+                if (last) dot = w_add(dot, w_load(totals + j * STRIP + v * LANES));
+                floats score = v_add(term, v_splat(terms[j].term));
+                score = v_fma(v_load(tile->slack + lane), v_splat(terms[j].slack), score);
+                floats steps = v_mul(v_load(tile->step + lane), v_splat(terms[j].step));
                 scores[j] = v_fma(w_to_floats(dot), steps, score);
             }
-            rank(tile, at, out, scores, ids, count);
+            emit(at, lane, scores, count);
         }
     }
 }
 
 static TARGET_BYTES void screen_bytes(ck_tile *tile, const ck_centers *centers,
-                                      const int32_t *ids, int count) {
-    FOR_EACH_BLOCK(screen_bytes_block)
+                                      const int32_t *ids, int count, ck_sieve *sieve) {
+    FOR_EACH_BLOCK(screen_bytes_block);
 }

@@ -70,7 +70,10 @@ int ck_choose_kernels(const char *cap, ck_kernels *out) {
     for (int i = 0; i < count; i++) {
         if (candidates[i].runs) {
             *out = *candidates[i].kernels;
-            if (!candidates[i].runs_bytes) out->quantize = NULL, out->screen_bytes = NULL;
+            if (!candidates[i].runs_bytes) {
+                out->quantize = NULL, out->screen_bytes = NULL;
+                out->shorten = NULL, out->screen_shorts = NULL;
+            }
         }
         if (!strcmp(cap, candidates[i].kernels->name)) return 1;
     }

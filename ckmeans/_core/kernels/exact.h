@@ -5,16 +5,23 @@ INLINE double value_at(const void *row, int64_t t, int single) {
     return single ? ((const float *)row)[t] : ((const double *)row)[t];
 }
 
+/* The row to fetch into the cache while row r is read: about 2 KiB further on. */
+INLINE const char *later_row(const ck_batch *batch, int r) {
+    int later = r + (batch->d < 32 ? 16 : batch->d < 128 ? 8 : batch->d < 512 ? 2 : 1);
+    return batch->row[later < batch->count ? later : r];
+}
+
 /* The definition of the squared distance. Whole groups of eight features go to eight
  * running sums, which are added as a tree; the remaining features follow one by one. */
-INLINE double distance(const void *row, const double *center, int64_t d, int single) {
+INLINE double distance(const void *row, const char *later, const double *center, int64_t d,
+                       int single) {
     double total = 0;
     int64_t t = 0;
     if (d >= 8) {
         doubles sums[8 / DOUBLE_LANES];
-        double s[8];
-        UNROLL for (int v = 0; v < 8 / DOUBLE_LANES; v++) sums[v] = d_zero();
+        UNROLL for (int v = 0; v < 8 / DOUBLE_LANES; v++) sums[v] = d_splat(0);
         for (; t + 8 <= d; t += 8) {
+            ck_prefetch(later + t * (single ? 4 : 8));
             UNROLL for (int v = 0; v < 8 / DOUBLE_LANES; v++) {
                 int64_t at = t + v * DOUBLE_LANES;
                 doubles x = single ? d_widen((const float *)row + at)
@@ -23,8 +30,7 @@ INLINE double distance(const void *row, const double *center, int64_t d, int sin
                 sums[v] = d_add(sums[v], d_mul(difference, difference));
             }
         }
-        UNROLL for (int v = 0; v < 8 / DOUBLE_LANES; v++) d_store(s + v * DOUBLE_LANES, sums[v]);
-        total = ((s[0] + s[1]) + (s[2] + s[3])) + ((s[4] + s[5]) + (s[6] + s[7]));
+        total = d_tree(sums);
     }
     UNROLL for (int left = 0; left < 7; left++, t++) {
         if (t == d) break;
@@ -39,10 +45,10 @@ KERNEL void distances(const ck_batch *batch, const double *centers, const int32_
     int64_t d = batch->d;
     if (batch->single)
         for (int r = 0; r < batch->count; r++)
-            out[r] = distance(batch->row[r], centers + ids[r] * d, d, 1);
+            out[r] = distance(batch->row[r], later_row(batch, r), centers + ids[r] * d, d, 1);
     else
         for (int r = 0; r < batch->count; r++)
-            out[r] = distance(batch->row[r], centers + ids[r] * d, d, 0);
+            out[r] = distance(batch->row[r], later_row(batch, r), centers + ids[r] * d, d, 0);
 }
 
 /* Add x to *sum and return exactly what rounding dropped (Knuth's two-sum). */
@@ -60,30 +66,61 @@ INLINE void add(double *high, double *low, double *lost, double x, double small,
     *lost += dropped;
 }
 
-INLINE void add_row(double *restrict high, double *restrict low, double *restrict lost,
-                    const void *restrict row, int64_t d, double weight, int single, int unit) {
-    for (int64_t t = 0; t < d; t++) {
+INLINE void add_values(double *restrict high, double *restrict low, double *restrict lost,
+                       const void *restrict row, int64_t start, int64_t stop, double weight,
+                       int single, int unit) {
+    for (int64_t t = start; t < stop; t++) {
         double x = value_at(row, t, single), product = weight * x;
         add(high + t, low + t, lost + t, product, unit ? 0 : fma(weight, x, -product), !unit);
     }
-    if (unit)
-        high[d] += weight;
-    else
-        add(high + d, low + d, lost + d, weight, 0, 0);
 }
 
-KERNEL void accumulate(const ck_batch *batch, const double *weights, int unit,
-                       const int32_t *ids, double *sums) {
+/* float32 values nearly always fit into the high part, which takes a third of the work. A
+ * sum is exact if each term can be had back from it, as one of the two differences is. */
+INLINE void add_singles(double *high, double *low, double *lost, const float *row,
+                        const char *later, int64_t d, double sign) {
+    int64_t t = 0;
+    for (; t + DOUBLE_LANES <= d; t += DOUBLE_LANES) {
+        ck_prefetch(later + 4 * t);
+        doubles x = d_mul(d_widen(row + t), d_splat(sign));
+        doubles before = d_load(high + t), after = d_add(before, x);
+        if (d_differ(d_sub(after, before), x) | d_differ(d_sub(after, x), before))
+            add_values(high, low, lost, row, t, t + DOUBLE_LANES, sign, 1, 1);
+        else
+            d_store(high + t, after);
+    }
+    for (; t < d; t++) {
+        double x = sign * row[t], before = high[t], after = before + x;
+        if (after - before != x || after - x != before)
+            add_values(high, low, lost, row, t, t + 1, sign, 1, 1);
+        else
+            high[t] = after;
+    }
+}
+
+INLINE void accumulate_as(const ck_batch *batch, const double *weights, const int32_t *ids,
+                          double *sums, int single, int unit) {
     int64_t d = batch->d, width = d + 1;
     for (int r = 0; r < batch->count; r++) {
         double *high = sums + ids[r] * CK_SUM_PARTS * width;
         double *low = high + width, *lost = low + width;
-        const void *row = batch->row[r];
-        if (batch->single && unit) add_row(high, low, lost, row, d, weights[r], 1, 1);
-        else if (batch->single) add_row(high, low, lost, row, d, weights[r], 1, 0);
-        else if (unit) add_row(high, low, lost, row, d, weights[r], 0, 1);
-        else add_row(high, low, lost, row, d, weights[r], 0, 0);
+        if (single && unit)
+            add_singles(high, low, lost, batch->row[r], later_row(batch, r), d, weights[r]);
+        else
+            add_values(high, low, lost, batch->row[r], 0, d, weights[r], single, unit);
+        if (unit)
+            high[d] += weights[r];
+        else
+            add(high + d, low + d, lost + d, weights[r], 0, 0);
     }
+}
+
+KERNEL void accumulate(const ck_batch *batch, const double *weights, int unit,
+                       const int32_t *ids, double *sums) {
+    if (batch->single && unit) accumulate_as(batch, weights, ids, sums, 1, 1);
+    else if (batch->single) accumulate_as(batch, weights, ids, sums, 1, 0);
+    else if (unit) accumulate_as(batch, weights, ids, sums, 0, 1);
+    else accumulate_as(batch, weights, ids, sums, 0, 0);
 }
 
 KERNEL void merge(double *restrict sum, const double *restrict other, int64_t width) {

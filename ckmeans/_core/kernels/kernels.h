@@ -37,23 +37,35 @@ typedef struct {
     double *origin;
     float *single_origin; /* equal to origin wherever rows are float32 */
     double scale;
-    float gamma, tiny; /* the relative and the absolute error bound; see screen.h */
+    float gamma, tiny; /* the relative and the absolute error in float32; see screen.h */
 } ck_frame;
+
+/* The next tile's rows, which the float32 screen fetches into the cache as it works. */
+typedef struct {
+    const char *data;
+    const int64_t *index;
+    int64_t stride, element_size;
+    int count;
+} ck_ahead;
 
 /* Rows in the frame, transposed so that each lies in one vector lane. */
 typedef struct {
     int64_t d;
     int count;
+    float gamma, tiny;   /* as in the frame, for the form that this tile is in */
     float *values;       /* d x CK_TILE */
     float norm[CK_TILE]; /* |x|^2, or negative for a far row */
     float term[CK_TILE]; /* the row's share of each score */
 
-    /* The int8 form: x = step * q + e. */
-    int32_t *words; /* ceil(d / 4) x CK_TILE, four q in each */
+    /* The integer forms: x = step * q + e. int16 needs only `words` and `step`. */
+    int32_t *words; /* rows of CK_TILE, with four or two q in each word */
     int32_t *bias;  /* ceil(d / CK_MIN_RUN) x CK_TILE */
-    float step[CK_TILE], length[CK_TILE], residual[CK_TILE]; /* length >= |x|, residual >= |e| */
+    int32_t totals[4 * CK_TILE]; /* the screen's own */
+    float step[CK_TILE], slack[CK_TILE];
 
-    /* What the last screen found. */
+    ck_ahead ahead;
+
+    /* What the last ranking screen found. */
     float *scores; /* centres x CK_TILE: lower bounds on the squared distances */
     float best[CK_TILE], second[CK_TILE];
     int32_t leader[CK_TILE]; /* the centre that scored `best` */
@@ -62,42 +74,67 @@ typedef struct {
 /* No instruction set needs a bias for fewer features than this. */
 #define CK_MIN_RUN 64
 
-/* A centre's share of each score, and -2 times what ck_tile holds for a row, except
- * that `length` bounds the quantised centre. */
+/* What a tile holds for a row; `step` and `slack` are times -2. */
 typedef struct {
-    float term, step, length, residual;
+    float term, step, slack;
 } ck_terms;
 
 /* Centres in the frame, one after another. */
 typedef struct {
     float *values;  /* k x d, times -2 */
-    uint8_t *bytes; /* k x 4 ceil(d / 4): q + byte_offset */
+    int32_t *words; /* the same as in a tile, but int8 values have byte_offset added */
     ck_terms *terms;
 } ck_centers;
+
+/* Upper bounds on how far the centres moved. */
+typedef struct {
+    float *each;
+    float largest, second;
+} ck_drifts;
 
 /* A sum is `width` high parts, `width` low parts and `width` bounds on what both lost. */
 #define CK_SUM_PARTS 3
 
-typedef void ck_screen(ck_tile *tile, const ck_centers *centers, const int32_t *ids, int count);
+/* Marks the scores that are below their row's limit, or within rounding of it. */
+typedef struct {
+    float limit[CK_TILE];
+    uint64_t rows;       /* those whose limit counts; it is positive */
+    uint64_t *marks;     /* out: for each centre, those of `rows` */
+    float rest[CK_TILE]; /* out: each row's least other score, rounded down */
+    float offset[CK_TILE]; /* the kernels' own */
+} ck_sieve;
+
+/* Score a tile against the centres ids[0..count). The scores go through the sieve, or if
+ * that is NULL, they are stored and ranked in the tile. */
+typedef void ck_screen(ck_tile *tile, const ck_centers *centers, const int32_t *ids, int count,
+                       ck_sieve *sieve);
 
 typedef struct {
     const char *name;
     int lanes, byte_offset;
 
-    /* Load a batch into a tile. Rows whose norm is not below `far` become zero. */
-    void (*pack)(ck_tile *tile, const ck_batch *batch, const ck_frame *frame, float far);
-    /* Score the tile against the centres ids[0..count). */
+    /* Pad a batch and load it into a tile. Rows whose norm is not below `far` become zero. */
+    void (*pack)(ck_tile *tile, ck_batch *batch, const ck_frame *frame, float far);
+    /* Make a narrow tile, of m + 1 features, from m orthonormal vectors. */
+    void (*project)(const ck_tile *tile, const ck_centers *basis, const int32_t *ids, int m,
+                    ck_tile *narrow);
     ck_screen *screen;
-    /* The same in int8, after `quantize`. Both are NULL without int8 dot products. */
-    void (*quantize)(ck_tile *tile, const ck_frame *frame);
+    /* The int8 screen, after `quantize`. Both are NULL without int8 dot products. */
+    void (*quantize)(ck_tile *tile);
     ck_screen *screen_bytes;
-    /* After `screen`: bound each row's distance to its leader from above and to all other
-     * centres from below. Return the rows whose leader is not proven nearest. */
-    uint64_t (*conclude)(const ck_tile *tile, const ck_frame *frame, float *upper, float *lower);
-    /* Set marks[j] to those of `rows` whose j-th score is below their limit, and rest[r]
-     * to row r's least score that is not. */
-    void (*mark)(const ck_tile *tile, int count, uint64_t rows, const float *limit,
-                 uint64_t *marks, float *rest);
+    /* The int16 screen, of the tile that `shorten` makes. Both are NULL where it is no gain. */
+    void (*shorten)(const ck_tile *tile, ck_tile *out);
+    ck_screen *screen_shorts;
+    /* After ranking in float32 or int16: bound each row's distance to its leader from
+     * above and to all others from below. Return the rows whose leader is not proven nearest. */
+    uint64_t (*conclude)(const ck_tile *tile, float *upper, float *lower);
+    /* Put stored scores through a sieve. */
+    void (*sift)(const ck_tile *tile, int count, ck_sieve *sieve);
+    /* Widen the bounds of up to CK_TILE rows by the triangle inequality, and copy the old
+     * lower ones to `before`. Return the rows whose bounds now meet. All three arrays have
+     * room for a whole tile. */
+    uint64_t (*loosen)(const ck_drifts *drifts, const int32_t *labels, int count, float *upper,
+                       float *lower, float *before);
 
     /* out[r] = the squared distance from row r to centre ids[r], by the definition. */
     void (*distances)(const ck_batch *batch, const double *centers, const int32_t *ids,

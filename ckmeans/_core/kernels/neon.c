@@ -37,6 +37,9 @@ typedef int32x4_t words, dots;
 #define v_abs vabsq_f32
 #define v_min vminq_f32
 #define v_max vmaxq_f32
+#define v_min_unsigned(a, b) \
+    vreinterpretq_f32_u32(vminq_u32(vreinterpretq_u32_f32(a), vreinterpretq_u32_f32(b)))
+#define v_mark(mask, r, a) (*(mask) |= v_bits(vcltzq_f32(a)) << (r))
 #define v_before vcltq_f32
 #define v_less vcltq_f32
 #define v_select vbslq_f32
@@ -63,13 +66,15 @@ INLINE void v_transpose(floats *v) {
     v[3] = vzip2q_f32(high02, high13);
 }
 
-#define d_zero() vdupq_n_f64(0)
 #define d_load vld1q_f64
 #define d_widen(p) vcvt_f64_f32(vld1_f32(p))
+#define d_splat vdupq_n_f64
+#define d_differ(a, b) !vminvq_u32(vreinterpretq_u32_u64(vceqq_f64(a, b)))
 #define d_store vst1q_f64
 #define d_add vaddq_f64
 #define d_sub vsubq_f64
 #define d_mul vmulq_f64
+#define d_tree(s) vaddvq_f64(vpaddq_f64(vpaddq_f64(s[0], s[1]), vpaddq_f64(s[2], s[3])))
 
 #define BYTE_MAX 127
 #define BYTE_OFFSET 0

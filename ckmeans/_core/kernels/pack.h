@@ -33,15 +33,14 @@ INLINE floats pack_fours(float *values, const void *const *rows, int64_t d,
     return v_add(norms[0], norms[1]);
 }
 
-INLINE void pack_rows(ck_tile *tile, const ck_batch *batch, ck_frame frame, float far, int single) {
+INLINE void pack_rows(ck_tile *tile, ck_batch *batch, ck_frame frame, float far, int single) {
     int64_t d = batch->d, whole = d - d % 4;
-    int padded = (batch->count + STRIP - 1) / STRIP * STRIP;
+    int padded = whole_strips(batch->count);
     float *values = tile->values;
-    const void *rows[CK_TILE];
-    tile->d = d;
-    tile->count = batch->count;
-    memcpy(rows, batch->row, sizeof rows);
-    for (int r = batch->count; r < padded; r++) rows[r] = rows[0];
+    const void *const *rows = batch->row;
+    tile->d = d, tile->count = batch->count;
+    tile->gamma = frame.gamma, tile->tiny = frame.tiny;
+    for (int r = batch->count; r < padded; r++) batch->row[r] = rows[0];
 
     for (int64_t t = whole; t < d; t++)
         for (int r = 0; r < padded; r++)
@@ -66,7 +65,7 @@ INLINE void pack_rows(ck_tile *tile, const ck_batch *batch, ck_frame frame, floa
     }
 }
 
-KERNEL void pack(ck_tile *tile, const ck_batch *batch, const ck_frame *frame, float far) {
+KERNEL void pack(ck_tile *tile, ck_batch *batch, const ck_frame *frame, float far) {
     if (batch->single)
         pack_rows(tile, batch, *frame, far, 1);
     else

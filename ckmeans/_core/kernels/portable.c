@@ -57,6 +57,14 @@ INLINE flags v_before(floats a, floats b) { return v_less(a, b); }
 INLINE floats v_min(floats a, floats b) { return v_select(v_less(a, b), a, b); }
 INLINE floats v_max(floats a, floats b) { return v_select(v_less(a, b), b, a); }
 
+/* Record the negative lanes in the bits of a mask from r on, which were clear. None is -0. */
+INLINE void v_mark(uint64_t *mask, int r, floats a) { *mask |= v_bits(v_less(a, v_splat(0))) << r; }
+
+/* The lesser of a >= 0 and b, unless b is negative. */
+INLINE floats v_min_unsigned(floats a, floats b) {
+    return v_select(v_less(b, v_splat(0)), a, v_min(a, b));
+}
+
 INLINE quad q_load(const float *x) { return v_load(x); }
 INLINE quad q_frame(const double *x, const double *origin, double scale) {
     LANEWISE(quad, (float)((x[i] - origin[i]) * scale));
@@ -70,12 +78,21 @@ INLINE void v_transpose(floats *v) {
         for (int j = 0; j < 4; j++) v[i].lane[j] = in[j].lane[i];
 }
 
-INLINE doubles d_zero(void) { LANEWISE(doubles, 0); }
+INLINE doubles d_splat(double x) { return (doubles){{x, x}}; }
+INLINE int d_differ(doubles a, doubles b) {
+    return (a.lane[0] != b.lane[0]) | (a.lane[1] != b.lane[1]);
+}
 INLINE doubles d_load(const double *p) { return (doubles){{p[0], p[1]}}; }
 INLINE doubles d_widen(const float *p) { return (doubles){{p[0], p[1]}}; }
 INLINE void d_store(double *p, doubles a) { memcpy(p, &a, sizeof a); }
 INLINE doubles d_add(doubles a, doubles b) { APPLY(doubles, +); }
 INLINE doubles d_sub(doubles a, doubles b) { APPLY(doubles, -); }
 INLINE doubles d_mul(doubles a, doubles b) { APPLY(doubles, *); }
+INLINE double d_pair(doubles a) { return a.lane[0] + a.lane[1]; }
+
+/* ((s0 + s1) + (s2 + s3)) + ((s4 + s5) + (s6 + s7)), of eight values in order. */
+INLINE double d_tree(const doubles *s) {
+    return (d_pair(s[0]) + d_pair(s[1])) + (d_pair(s[2]) + d_pair(s[3]));
+}
 
 #include "table.h"

@@ -8,11 +8,19 @@
 #define STRIP (STRIP_VECTORS * LANES)
 #define BLOCK 6
 
+INLINE int whole_strips(int count) { return (count + STRIP - 1) / STRIP * STRIP; }
+
 #include "exact.h"
 #include "pack.h"
+#include "scores.h"
 #include "screen.h"
+#include "bounds.h"
+#include "project.h"
 #ifdef TARGET_BYTES
 #include "bytes.h"
+#endif
+#ifdef s_dot
+#include "shorts.h"
 #endif
 
 #define TABLE_(name) ck_##name
@@ -24,14 +32,20 @@ const ck_kernels TABLE(NAME) = {
     .name = QUOTE(NAME),
     .lanes = LANES,
     .pack = pack,
+    .project = project,
     .screen = screen,
 #ifdef TARGET_BYTES
     .byte_offset = BYTE_OFFSET,
     .quantize = quantize,
     .screen_bytes = screen_bytes,
 #endif
+#ifdef s_dot
+    .shorten = shorten,
+    .screen_shorts = screen_shorts,
+#endif
     .conclude = conclude,
-    .mark = mark,
+    .sift = sift,
+    .loosen = loosen,
     .distances = distances,
     .accumulate = accumulate,
     .merge = merge,

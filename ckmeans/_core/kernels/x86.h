@@ -5,9 +5,10 @@ typedef __m128 quad;
 /* GCC keeps a sum in its register only if its type is the one that it is added in. */
 #if defined(__GNUC__) || defined(__clang__)
 typedef DOT_ELEMENT dots __attribute__((vector_size(sizeof(words))));
+typedef int32_t ints __attribute__((vector_size(sizeof(words))));
 #define CAST(type, value) ((type)(value))
 #else
-typedef words dots;
+typedef words dots, ints;
 #define CAST(type, value) (value)
 #endif
 #define w_start(bias) CAST(dots, bias)
@@ -26,6 +27,7 @@ typedef words dots;
 /* Comparing the bits as integers keeps the multipliers free. */
 #define v_min(a, b) as_floats(V(min_epi32)(as_words(a), as_words(b)))
 #define v_max(a, b) as_floats(V(max_epi32)(as_words(a), as_words(b)))
+#define v_min_unsigned(a, b) as_floats(V(min_epu32)(as_words(a), as_words(b)))
 
 #define q_load _mm_loadu_ps
 
@@ -43,16 +45,23 @@ INLINE void v_transpose(floats *v) {
     v[3] = V(shuffle_ps)(high01, high23, 0xee);
 }
 
-#define d_zero V(setzero_pd)
+#define d_splat V(set1_pd)
 #define d_load V(loadu_pd)
 #define d_store V(storeu_pd)
 #define d_add V(add_pd)
 #define d_sub V(sub_pd)
 #define d_mul V(mul_pd)
 
+INLINE double tree_of_halves(__m256d low, __m256d high) {
+    __m256d pairs = _mm256_add_pd(_mm256_unpacklo_pd(low, high), _mm256_unpackhi_pd(low, high));
+    __m128d fours = _mm_add_pd(_mm256_castpd256_pd128(pairs), _mm256_extractf128_pd(pairs, 1));
+    return _mm_cvtsd_f64(_mm_add_sd(fours, _mm_unpackhi_pd(fours, fours)));
+}
+
 #define w_splat V(set1_epi32)
 #define w_add V(add_epi32)
 #define w_round V(cvtps_epi32)
 #define w_to_floats V(cvtepi32_ps)
 #define v_abs(a) V(andnot_ps)(v_splat(-0.0f), a)
+#define s_pair(low, high) w_add(V(srli_epi32)(V(slli_epi32)(low, 16), 16), V(slli_epi32)(high, 16))
 #define w_push_byte(word, q) w_add(V(srli_epi32)(word, 8), V(slli_epi32)(q, 24))

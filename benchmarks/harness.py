@@ -1,0 +1,129 @@
+"""Times libraries in turn, each in a process of its own."""
+
+import os
+import platform
+import re
+import sys
+import tempfile
+import time
+import timeit
+import warnings
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from hashlib import sha256
+from importlib.metadata import distributions
+from multiprocessing import get_context
+from pathlib import Path
+from typing import NamedTuple
+
+import libraries
+import numpy as np
+
+ROUNDS = 3  # at least; quick calls get more
+DISAGREEMENT = 1.15  # between the probes before and after, beyond which a run is repeated
+
+
+class Result(NamedTuple):
+    seconds: float  # the best round
+    inertia: float | None  # the mean over the rounds
+
+
+def compare(job, entries, X, start, environment=None, rounds=ROUNDS, **options):
+    """Return a Result for each of `entries`, which maps labels to (library, more options)."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "X.npy")
+        np.save(path, X)
+        workers = {
+            label: _start(environment or {}, _set_up, job, library, path, start, options | more)
+            for label, (library, more) in entries.items()
+        }
+    try:
+        runs = _quiet_run(workers, rounds)
+    finally:
+        for worker in workers.values():
+            worker.shutdown()
+    return {label: _summarize(X, results) for label, results in runs.items()}
+
+
+def _start(environment, *setup):
+    """Start a worker, and wait until it is ready."""
+    saved = dict(os.environ)
+    os.environ.update(environment)
+    for name in {"OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"} - environment.keys():
+        os.environ.pop(name, None)  # They would slow the peers.
+    worker = ProcessPoolExecutor(1, get_context("spawn"))
+    worker.submit(*setup).result()
+    os.environ.clear()
+    os.environ.update(saved)
+    return worker
+
+
+def in_worker(function):
+    sys.stdout.flush()
+    _start({}, function).shutdown()
+
+
+def _set_up(job, library, path, start, options):
+    global _call
+    warnings.simplefilter("ignore")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Some peers print.
+    _call = job(library, np.load(path), start, **options)
+
+
+def _time():
+    began = time.perf_counter()
+    result = _call()
+    seconds = time.perf_counter() - began
+    if seconds < 0.002:
+        seconds = min(timeit.repeat(_call, number=20, repeat=20)) / 20
+    is_centers = isinstance(result, np.ndarray) and result.ndim == 2
+    return seconds, result if is_centers else None
+
+
+def _quiet_run(workers, rounds):
+    for _ in range(5):
+        before = _probe()
+        runs = {label: [] for label in workers}
+        began, done = time.perf_counter(), 0
+        while done < rounds or (done < 10 and time.perf_counter() - began < 15):
+            for label, worker in workers.items():
+                time.sleep(0.25)  # Idle threads of the last library spin for a while.
+                runs[label].append(worker.submit(_time).result())
+            done += 1
+        time.sleep(0.25)
+        if 1 / DISAGREEMENT < _probe() / before < DISAGREEMENT:
+            return runs
+        print("The machine's speed changed; repeating.", file=sys.stderr)
+    sys.exit("The machine is too busy to time anything.")
+
+
+def _probe():
+    """Time a fixed loop on two threads."""
+    block = bytes(30_000_000)
+    with ThreadPoolExecutor(2) as pool:
+        return min(timeit.repeat(lambda: list(pool.map(sha256, [block] * 2)), number=1, repeat=7))
+
+
+def _summarize(X, results):
+    seconds, centers = zip(*results, strict=True)
+    if centers[0] is None:
+        return Result(min(seconds), None)
+    distinct = {found.tobytes(): found for found in centers}
+    return Result(min(seconds), np.mean([libraries.inertia(X, c) for c in distinct.values()]))
+
+
+def describe_machine():
+    import sklearn.cluster  # noqa: F401 (loads the BLAS that the peers use)
+    from threadpoolctl import threadpool_info
+
+    import ckmeans
+
+    cpuinfo = Path("/proc/cpuinfo")
+    fields = r"^(?:model name|cpu family|model)\s*: (.*)"
+    found = re.findall(fields, cpuinfo.read_text(), re.M)[:3] if cpuinfo.exists() else []
+    print("CPU:", ", ".join(found) or platform.processor())
+    ckmeans.show_config()
+    peers = re.compile("numpy|scikit-learn.*|faiss-cpu|superkmeans")
+    print(*sorted(f"{d.name} {d.version}" for d in distributions() if peers.fullmatch(d.name)))
+    for pool in threadpool_info():
+        if pool["user_api"] == "blas":
+            print("BLAS:", pool["internal_api"], pool["version"], pool.get("architecture"))

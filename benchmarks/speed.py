@@ -1,0 +1,88 @@
+"""Prints Markdown tables of ckmeans' speed beside its peers.
+
+Usage: python benchmarks/speed.py [TABLE ...], by default `lloyd`. --help lists the tables.
+"""
+
+import argparse
+from functools import partial
+from importlib.util import find_spec
+from statistics import geometric_mean
+
+import libraries
+from harness import compare, describe_machine, in_worker
+from inputs import TEN_SHAPES, Shape, iris, mixture_shape, random_start
+
+EXACT = ["lloyd", "elkan", "faiss"] + ["intelex"] * bool(find_spec("sklearnex"))
+AVX2 = {
+    "CKMEANS_ISA": "avx2",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "FAISS_OPT_LEVEL": "avx2",
+    "FAISS_SIMD_LEVEL": "AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+}
+
+
+def table(job, shapes, peers, dtype="float32", **options):
+    """One row per shape. Each cell has the time in ms, and the inertia relative to ours."""
+    entries = peers if isinstance(peers, dict) else {name: (name, {}) for name in peers}
+    entries = {"ckmeans": ("ckmeans", {})} | entries
+    print("| Input | n x d | k |", " | ".join(entries), "| Speed-up | Inertia |")
+    print("|---" * (len(entries) + 5) + "|")
+    ratios = []
+    for shape in shapes:
+        X = shape.load().astype(dtype)
+        results = compare(job, entries, X, random_start(X, shape.k), **options)
+        own = results.pop("ckmeans")
+        ratios.append(min(result.seconds for result in results.values()) / own.seconds)
+        cells = [shape.name, f"{len(X):,} x {X.shape[1]}", str(shape.k), _milliseconds(own)]
+        for result in results.values():
+            gap = f" ({result.inertia / own.inertia - 1:+.2%})" if own.inertia else ""
+            cells.append(_milliseconds(result) + gap.replace("-0.00", "+0.00"))
+        cells += [f"**{ratios[-1]:.2f}**", f"{own.inertia:.6g}" if own.inertia else ""]
+        print("|", " | ".join(cells), "|", flush=True)
+    print(f"\nGeometric mean {geometric_mean(ratios):.2f}, least {min(ratios):.2f}.")
+
+
+def _milliseconds(result):
+    ms = 1000 * result.seconds
+    return f"{ms:,.0f}" if ms >= 100 else f"{ms:.3g}"
+
+
+def small():
+    shapes = [Shape("iris", iris, 3)]
+    table(libraries.lloyd, shapes, ["lloyd"], dtype="float64", max_iter=300)
+    table(libraries.default_fit, shapes, ["lloyd"], dtype="float64")
+    table(libraries.predict, shapes, ["lloyd"], dtype="float64", rows=1)
+
+
+lloyd = partial(table, libraries.lloyd)
+SEEDED = [TEN_SHAPES[1], mixture_shape(200_000, 32, 256), TEN_SHAPES[8]]
+TABLES = {
+    "lloyd": partial(lloyd, TEN_SHAPES, EXACT),
+    "approximate": partial(lloyd, TEN_SHAPES[6:], ["superkmeans"]),
+    "avx2": partial(lloyd, TEN_SHAPES, ["lloyd", "elkan", "faiss"], environment=AVX2),
+    "float64": partial(lloyd, TEN_SHAPES, ["lloyd", "elkan"], dtype="float64"),
+    "converged": partial(lloyd, TEN_SHAPES[:6], ["lloyd", "elkan"], max_iter=10_000),
+    "predict": partial(table, libraries.predict, TEN_SHAPES, ["lloyd", "faiss"]),
+    "seeding": partial(table, libraries.plusplus, SEEDED, ["lloyd"], rounds=10),
+    "default": partial(table, libraries.default_fit, TEN_SHAPES, ["lloyd"]),
+    "small": small,
+    "threads": partial(lloyd, TEN_SHAPES, {"1 thread": ("ckmeans", {"n_threads": 1})}),
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help=", ".join(TABLES))
+    names = parser.parse_args().tables or ["lloyd"]
+    if unknown := set(names) - TABLES.keys():
+        parser.error(f"no such table: {', '.join(unknown)}")
+    in_worker(describe_machine)
+    for name in names:
+        print(f"\n## {name}\n")
+        TABLES[name]()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,117 @@
+"""Each centre's nearest centres.
+
+A row within u of its centre is nearer to it than to any centre more than 2 u from it. In
+few dimensions that leaves a handful, whatever k is (Newling and Fleuret, Fast k-means with
+accurate bounds, 2016).
+"""
+
+from libc.string cimport memset
+
+from .assign cimport assign
+from .base cimport NOT_FINITE, OK, VANISHED, ceil_div, take
+from .data cimport BY_COST, NEARBY, Data
+from .distances cimport distance_between
+from .forms cimport FLOAT_FORM, form_cost
+from .frame cimport lower_bound
+from .isa cimport DOWN
+from .rows cimport FLOAT64, Chunk, array_rows
+from .tuning cimport NEARBY_ENTRIES, SORT_NS, exact_cost, pack_cost
+
+
+cdef enum:
+    STEP = 6  # lists are cut at whole blocks of the screen
+    LONGEST = 16 * STEP + 1
+
+
+cdef void open_nearby(Nearby* nearby, const Screen* screen, Arena* arena) noexcept nogil:
+    cdef int64_t k = screen.k, capacity = min(k // 3, NEARBY_ENTRIES // k, <int64_t>LONGEST)
+    nearby.screen = screen
+    if screen.data.path == NEARBY and k > 1:
+        capacity = min(k, 2 * STEP + 1)
+    elif screen.data.path != BY_COST or not _pays(nearby, STEP + 1, screen.data.rows.n):
+        capacity = 0
+    nearby.capacity = nearby.size = <int32_t>capacity
+    nearby.ids = <int32_t*>take(arena, k * capacity, sizeof(int32_t))
+    nearby.distances = <double*>take(arena, k * capacity, sizeof(double))
+    nearby.radius = <float*>take(arena, k, sizeof(float))
+
+
+cdef bint _pays(const Nearby* nearby, int64_t size, double rows) noexcept nogil:
+    """Whether lists of this size would save so many rows twice what they cost to make."""
+    cdef const Screen* screen = nearby.screen
+    cdef int64_t d = screen.data.rows.d
+    cdef double making = screen.k * (screen.row_cost + (4 * size + SAMPLE) * (exact_cost(d) + 10))
+    cdef double using = SORT_NS + pack_cost(d) + form_cost(&screen.forms[FLOAT_FORM], size)
+    return size <= screen.k // 3 and rows * (screen.row_cost - using) > 2 * making
+
+
+cdef bint plan_nearby(
+    Nearby* nearby, const int32_t* labels, const float* upper, int count, double pending
+) noexcept nogil:
+    """Choose a size that serves most of a sample of the `pending` rows, if one pays."""
+    cdef int32_t longest = 0, needed
+    cdef int unserved = 0, i
+    if nearby.screen.data.path == NEARBY:
+        return True
+    for i in range(count):
+        needed = _count_within(nearby, labels[i], 2 * upper[i])
+        if needed < nearby.capacity:
+            longest = max(longest, needed)
+        else:
+            unserved += 1
+            if 3 * unserved > count:
+                return False
+    nearby.size = <int32_t>min(STEP * ceil_div(longest + STEP // 2, STEP) + 1, nearby.capacity)
+    return count > 0 and _pays(nearby, nearby.size, pending)
+
+
+cdef int32_t _count_within(const Nearby* nearby, int32_t center, float reach) noexcept nogil:
+    """Count the centres within `reach` of one, up to the capacity."""
+    cdef const Screen* screen = nearby.screen
+    cdef const double* point = screen.centers + center * screen.data.rows.d
+    cdef double limit = (reach / screen.frame.scale) ** 2
+    cdef int64_t d = screen.data.rows.d, j
+    cdef int32_t count = 0
+    for j in range(screen.k):
+        count += distance_between(&screen.data.kernels, screen.centers + j * d, point, d) <= limit
+        if count == nearby.capacity:
+            break
+    return count
+
+
+cdef Status find_nearby(Nearby* nearby) noexcept nogil:
+    cdef const Screen* screen = nearby.screen
+    cdef int64_t d = screen.data.rows.d
+    cdef Chunk first = Chunk(<const char*>screen.centers, d * sizeof(double), 0, FLOAT64, False)
+    cdef Data centers = screen.data[0]
+    cdef int32_t j
+    centers.rows = array_rows(first, sizeof(double), screen.k, d)
+    cdef Status status = assign(
+        &centers, screen.centers, screen.k, nearby.size, nearby.ids, nearby.distances
+    )
+    screen.data.team = centers.team
+    if status == NOT_FINITE or status == VANISHED:  # That need not be true of the rows.
+        memset(nearby.radius, 0, screen.k * sizeof(float))
+        return OK
+    for j in range(screen.k if status == OK else 0):
+        nearby.radius[j] = _reach(nearby, j, nearby.size - 1) / 2
+    return status
+
+
+cdef inline float _reach(const Nearby* nearby, int32_t center, int32_t place) noexcept nogil:
+    """No centre from this place in the list on, or outside it, is nearer than this."""
+    cdef double distance = nearby.distances[<int64_t>center * nearby.size + place]
+    cdef double scale = nearby.screen.frame.scale
+    return lower_bound(&nearby.screen.frame, <float>(distance * (scale * scale))) * DOWN
+
+
+cdef int32_t centers_within(
+    const Nearby* nearby, int32_t center, float upper, float* beyond
+) noexcept nogil:
+    """Return how much of a list rows within `upper` need, and how far away the rest are."""
+    cdef int32_t count = 0
+    beyond[0] = 0
+    while beyond[0] <= 2 * upper and count < nearby.size - 1:
+        count = min(count + STEP, nearby.size - 1)
+        beyond[0] = _reach(nearby, center, count)
+    return count
