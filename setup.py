@@ -12,7 +12,7 @@ from setuptools.errors import CompileError, LinkError
 CORE = Path("ckmeans/_core")
 
 # Results are the same on every machine only if no multiply and add are fused unasked.
-UNIX_FLAGS = "-O3 -g0 -fno-wrapv -ffp-contract=off -fno-fast-math -fno-math-errno".split()
+UNIX_FLAGS = "-O3 -g0 -fno-wrapv -ffp-contract=off -fno-fast-math -fno-math-errno -fno-trapping-math".split()
 MSVC_FLAGS = ["/O2", "/std:c11", "/fp:precise"]
 
 

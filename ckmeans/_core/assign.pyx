@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int64_t
 
-from .base cimport OK, Arena, ceil_div, new_arena, release
+from .base cimport OK, Arena, ceil_div, new_arena, release, take
 from .data cimport list_rows
 from .distances cimport check_centers, pair_distances
 from .forms cimport Screen, open_screen, pack_all
@@ -15,6 +15,7 @@ from .tuning cimport STRIPE
 
 cdef struct Assignment:
     Screen screen
+    int32_t* shuffled
     int64_t block
     int32_t n_nearest
     int32_t* labels
@@ -36,14 +37,14 @@ cdef Status assign(
     cdef Arena arena = new_arena()
     cdef int64_t n = data.rows.n
     cdef Assignment job
+    job.shuffled = <int32_t*>take(&arena, k, sizeof(int32_t))
     cdef Status status = (
         check_centers(centers, k, data.rows.d)
         or open_screen(&job.screen, data, centers, k, &arena)
         or pack_all(&job.screen, k)
     )
     if status == OK:
-        if n_nearest > 1:
-            shuffle_centers(&job.screen)
+        shuffle_centers(job.shuffled, k if n_nearest > 1 else 0)
         job.n_nearest, job.labels, job.distances = n_nearest, labels, distances
         job.block = task_size(&data.team, n, job.screen.row_cost, TILE, STRIPE)
         status = parallel_for(
@@ -69,6 +70,7 @@ cdef Status _assign_block(void* context, int64_t block, int thread) noexcept nog
                 &job.screen,
                 thread,
                 &group,
+                job.shuffled,
                 job.n_nearest,
                 job.labels + first * job.n_nearest,
                 job.distances + first * job.n_nearest,

@@ -15,7 +15,7 @@ cdef enum:
     PROBES = 6  # directions added between two looks at what is left
 
 # The share of the spread that may be left out: about what int8 loses.
-cdef double ENOUGH = 0.02
+cdef double ENOUGH = 0.03
 
 
 cdef int find_basis(
@@ -86,7 +86,7 @@ cdef void _orthonormalize(double* vector, const double* basis, int m, int64_t d)
     _remove_basis(vector, basis, m, d)
     _normalize(vector, d)
     _remove_basis(vector, basis, m, d)
-    if not _normalize(vector, d) > 0.5:
+    if not 0.5 < _normalize(vector, d) < 2:
         for t in range(d):
             vector[t] = 0
 

@@ -145,7 +145,7 @@ cdef Desk* _new_desk(const Screen* screen, Arena* arena) noexcept nogil:
 
 
 cdef void _open_tile(Tile* tile, int64_t d, bint with_bytes, Arena* arena) noexcept nogil:
-    tile.values = <float*>take(arena, d, TILE * sizeof(float))
+    tile.values = <float*>take(arena, d + 3, TILE * sizeof(float))
     if with_bytes:
         tile.words = <int32_t*>take(arena, ceil_div(d, 4), TILE * sizeof(int32_t))
         tile.bias = <int32_t*>take(arena, ceil_div(d, MIN_RUN), TILE * sizeof(int32_t))

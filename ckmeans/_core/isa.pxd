@@ -62,9 +62,12 @@ cdef extern from "kernels/kernels.h" nogil:
         uint64_t* marks
         float rest[TILE]
 
+    ctypedef struct Drift "ck_drift":
+        float own, near, reach, clearance
+
     ctypedef struct Drifts "ck_drifts":
-        float* each
-        float largest, second
+        Drift* each
+        float largest
 
     ctypedef void ScreenKernel "ck_screen"(
         Tile*, const PackedCenters*, const int32_t*, int, Sieve*

@@ -2,6 +2,7 @@ from libc.stdint cimport int32_t, int64_t
 
 from .base cimport Arena, Status
 from .forms cimport Screen
+from .isa cimport Drift
 
 
 cdef enum:
@@ -14,14 +15,13 @@ cdef struct Nearby:
     int32_t size
     int32_t* ids  # k x size: each centre's nearest centres, itself among them
     double* distances
-    float* radius  # k: the list serves rows whose upper bound is below this
 
 
 cdef void open_nearby(Nearby* nearby, const Screen* screen, Arena* arena) noexcept nogil
 cdef bint plan_nearby(
     Nearby* nearby, const int32_t* labels, const float* upper, int count, double pending
 ) noexcept nogil
-cdef Status find_nearby(Nearby* nearby) noexcept nogil
+cdef Status find_nearby(Nearby* nearby, Drift* drifts) noexcept nogil
 cdef int32_t centers_within(
     const Nearby* nearby, int32_t center, float upper, float* beyond
 ) noexcept nogil

@@ -5,10 +5,8 @@ few dimensions that leaves a handful, whatever k is (Newling and Fleuret, Fast k
 accurate bounds, 2016).
 """
 
-from libc.string cimport memset
-
 from .assign cimport assign
-from .base cimport NOT_FINITE, OK, VANISHED, ceil_div, take
+from .base cimport OK, ceil_div, take
 from .data cimport BY_COST, NEARBY, Data
 from .distances cimport distance_between
 from .forms cimport FLOAT_FORM, form_cost
@@ -33,7 +31,6 @@ cdef void open_nearby(Nearby* nearby, const Screen* screen, Arena* arena) noexce
     nearby.capacity = nearby.size = <int32_t>capacity
     nearby.ids = <int32_t*>take(arena, k * capacity, sizeof(int32_t))
     nearby.distances = <double*>take(arena, k * capacity, sizeof(double))
-    nearby.radius = <float*>take(arena, k, sizeof(float))
 
 
 cdef bint _pays(const Nearby* nearby, int64_t size, double rows) noexcept nogil:
@@ -79,22 +76,25 @@ cdef int32_t _count_within(const Nearby* nearby, int32_t center, float reach) no
     return count
 
 
-cdef Status find_nearby(Nearby* nearby) noexcept nogil:
+cdef Status find_nearby(Nearby* nearby, Drift* drifts) noexcept nogil:
+    """Make the lists, and tell `drifts` which centres are near each cluster."""
     cdef const Screen* screen = nearby.screen
     cdef int64_t d = screen.data.rows.d
     cdef Chunk first = Chunk(<const char*>screen.centers, d * sizeof(double), 0, FLOAT64, False)
     cdef Data centers = screen.data[0]
-    cdef int32_t j
+    cdef int32_t j, place, other
     centers.rows = array_rows(first, sizeof(double), screen.k, d)
     cdef Status status = assign(
         &centers, screen.centers, screen.k, nearby.size, nearby.ids, nearby.distances
     )
     screen.data.team = centers.team
-    if status == NOT_FINITE or status == VANISHED:  # That need not be true of the rows.
-        memset(nearby.radius, 0, screen.k * sizeof(float))
-        return OK
     for j in range(screen.k if status == OK else 0):
-        nearby.radius[j] = _reach(nearby, j, nearby.size - 1) / 2
+        drifts[j].near = 0
+        for place in range(nearby.size - 1):
+            other = nearby.ids[j * nearby.size + place]
+            drifts[j].near = max(drifts[j].near, drifts[other].own if other != j else 0)
+        drifts[j].reach = _reach(nearby, j, nearby.size - 1)
+        drifts[j].clearance = _reach(nearby, j, 1)
     return status
 
 

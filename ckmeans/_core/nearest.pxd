@@ -2,6 +2,7 @@ from libc.stdint cimport int32_t, int64_t
 
 from .base cimport Status
 from .isa cimport TILE
+from .screen cimport Upcoming
 from .forms cimport Screen
 
 
@@ -9,7 +10,7 @@ from .forms cimport Screen
 cdef struct Group:
     const int64_t* row
     int count
-    int following  # rows that come next in the same list, worth fetching early
+    Upcoming upcoming
     int32_t label[TILE]
     double distance[TILE]  # squared, by the definition; `search` does not keep it
     float upper[TILE]  # bounds the distance to that centre, in frame units
@@ -20,11 +21,14 @@ cdef inline void start_group(Group* group, const int64_t* rows, int64_t count) n
     """Take the first tile of a list."""
     group.row = rows
     group.count = <int>min(count, <int64_t>TILE)
-    group.following = <int>min(count - group.count, <int64_t>TILE)
+    group.upcoming = Upcoming(rows + group.count, count - group.count)
 
 
 cdef Status search(
     const Screen* screen, int thread, Group* group, const int32_t* ids, int32_t count
+) noexcept nogil
+cdef void measure_own(
+    const Screen* screen, int thread, Group* group, const int32_t* labels
 ) noexcept nogil
 cdef Status improve(
     const Screen* screen, int thread, Group* group, const int32_t* ids, int32_t count

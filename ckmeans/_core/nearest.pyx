@@ -2,14 +2,14 @@
 
 from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
 
 from .base cimport NOT_FINITE, OK
 from .data cimport fetch
-from .distances cimport batch_distances
+from .distances cimport batch_distances, pair_distances
 from .forms cimport BYTE_FORM, Desk
 from .frame cimport limit_for, lower_bound, upper_bound
-from .isa cimport Batch, Sieve, Tile, first_rows, pop_row
+from .isa cimport Batch, Frame, Sieve, Tile, first_rows, pop_row
 from .pairs cimport Pairs, add_pair, measure_pairs, nearer, start_pairs
 from .screen cimport load_tile, rank, sift, sift_ranked
 from .tuning cimport CHUNK
@@ -34,7 +34,7 @@ cdef Status search(
         for r in range(group.count):
             group.label[r], group.distance[r] = -1, INFINITY
         return improve(screen, thread, group, ids, count)
-    cdef Desk* desk = load_tile(screen, thread, group.row, group.count, group.following)
+    cdef Desk* desk = load_tile(screen, thread, group.row, group.count, group.upcoming)
     rank(screen, desk, ids, first)
     for r in range(TILE):
         group.label[r] = desk.scored.leader[r]
@@ -52,14 +52,31 @@ cdef Status search(
     return _finish(&contest, unsure)
 
 
+cdef void measure_own(
+    const Screen* screen, int thread, Group* group, const int32_t* labels
+) noexcept nogil:
+    """Give the rows these labels, and the distances and upper bounds that go with them."""
+    cdef Frame frame = screen.frame
+    cdef int r
+    pair_distances(
+        screen.data, thread, group.row, screen.centers, labels, group.count, group.distance
+    )
+    for r in range(group.count):
+        group.label[r] = labels[r]
+    for r in range(group.count):
+        group.upper[r] = upper_bound(&frame, group.distance[r])
+
+
 cdef Status improve(
     const Screen* screen, int thread, Group* group, const int32_t* ids, int32_t count
 ) noexcept nogil:
     """Let the listed centres compete with the label and distance that each row has."""
     cdef Contest contest
+    cdef Desk* desk
     _begin(&contest, screen, thread, group)
     if screen.enabled:
-        _screen_chunks(&contest, load_tile(screen, thread, group.row, group.count, 0), ids, count)
+        desk = load_tile(screen, thread, group.row, group.count, group.upcoming)
+        _screen_chunks(&contest, desk, ids, count)
     else:
         _measure_all(&contest, ids, count)
     return _finish(&contest, first_rows(group.count))
@@ -82,9 +99,10 @@ cdef uint64_t _measure_leaders(Contest* contest, const Tile* tile, uint64_t rows
     cdef Group* group = contest.group
     cdef uint64_t left = rows, contested = 0
     cdef int r
+    for r in range(TILE):
+        group.distance[r] = INFINITY
     while left:
         r = pop_row(&left)
-        group.distance[r] = INFINITY
         add_pair(&contest.pairs, r, group.label[r], True)
     measure_pairs(&contest.pairs)
     while rows:
@@ -108,12 +126,11 @@ cdef void _screen_chunks(
 
 
 cdef void _set_limits(const Contest* contest, Sieve* sieve, uint64_t rows) noexcept nogil:
+    cdef Frame frame = contest.screen.frame
     cdef int r
-    memset(sieve.limit, 0, sizeof(sieve.limit))
     sieve.rows = rows
-    while rows:
-        r = pop_row(&rows)
-        sieve.limit[r] = limit_for(&contest.screen.frame, contest.group.distance[r])
+    for r in range(contest.group.count):
+        sieve.limit[r] = limit_for(&frame, contest.group.distance[r])
 
 
 cdef void _settle(Contest* contest, const Desk* desk) noexcept nogil:
@@ -173,12 +190,17 @@ cdef inline void _offer(
 
 
 cdef Status _finish(Contest* contest, uint64_t rows) noexcept nogil:
+    """The bounds are found for all rows, in a loop that vectorises, and kept for `rows`."""
+    cdef Frame frame = contest.screen.frame
     cdef Group* group = contest.group
+    cdef float[TILE] upper, lower
     cdef int r
+    for r in range(group.count):
+        upper[r] = upper_bound(&frame, group.distance[r])
+        lower[r] = lower_bound(&frame, contest.rival[r])
     while rows:
         r = pop_row(&rows)
         if not group.distance[r] < INFINITY:
             return NOT_FINITE
-        group.upper[r] = upper_bound(&contest.screen.frame, group.distance[r])
-        group.lower[r] = lower_bound(&contest.screen.frame, contest.rival[r])
+        group.upper[r], group.lower[r] = upper[r], lower[r]
     return OK

@@ -5,11 +5,12 @@ from .nearest cimport Group
 from .forms cimport Screen
 
 
-cdef void shuffle_centers(Screen* screen) noexcept nogil
+cdef void shuffle_centers(int32_t* ids, int32_t k) noexcept nogil
 cdef Status search_several(
     const Screen* screen,
     int thread,
     const Group* group,
+    const int32_t* ids,
     int32_t wanted,
     int32_t* labels,
     double* distances,

@@ -24,12 +24,12 @@ cdef struct Heaps:
     double* distances
 
 
-cdef void shuffle_centers(Screen* screen) noexcept nogil:
+cdef void shuffle_centers(int32_t* ids, int32_t k) noexcept nogil:
     """Sorted centres would each be a candidate. The order changes no result."""
-    cdef int32_t* ids = screen.all_ids
     cdef int32_t j, other
-    for j in range(1, screen.k):
+    for j in range(k):
         other = hash_at(0, j) % (j + 1)
+        ids[j] = j
         ids[j], ids[other] = ids[other], ids[j]
 
 
@@ -37,6 +37,7 @@ cdef Status search_several(
     const Screen* screen,
     int thread,
     const Group* group,
+    const int32_t* ids,
     int32_t wanted,
     int32_t* labels,
     double* distances,
@@ -51,18 +52,18 @@ cdef Status search_several(
     for j in range(group.count * heaps.size):
         labels[j], distances[j] = -1, INFINITY
     if screen.enabled:
-        desk = load_tile(screen, thread, group.row, group.count, group.following)
+        desk = load_tile(screen, thread, group.row, group.count, group.upcoming)
     while done < screen.k:
         count = min(max(done, heaps.size), <int64_t>CHUNK, screen.k - done)
         if desk != NULL:
             desk.sieve.rows = everyone
             for r in range(group.count):
                 desk.sieve.limit[r] = limit_for(&screen.frame, distances[r * wanted])
-            sift(screen, desk, screen.all_ids + done, <int>count)
+            sift(screen, desk, ids + done, <int>count)
         for j in range(count):
             rows = everyone if desk == NULL else desk.sieve.marks[j]
             while rows:
-                add_pair(&pairs, pop_row(&rows), screen.all_ids[done + j], True)
+                add_pair(&pairs, pop_row(&rows), ids[done + j], True)
         measure_pairs(&pairs)
         done += count
     for r in range(group.count):

@@ -22,7 +22,7 @@ from .frame cimport limit_for
 from .isa cimport TILE, first_rows, pop_row
 from .random cimport next_uniform
 from .rows cimport prefetch_rows, read_row
-from .screen cimport load_tile, sift
+from .screen cimport Upcoming, load_tile, sift
 from .team cimport parallel_for, task_size
 from .tuning cimport POOL_BYTES, STRIPE, exact_cost
 from .urn cimport draw, draw_distinct, fill_urn, is_empty, weigh_urn
@@ -189,7 +189,7 @@ cdef Status _screen_block(void* context, int64_t block, int thread) noexcept nog
     for tile in range(first, min(first + seeder.screen_block, seeder.tiles)):
         listed = list_rows(tile * TILE, n, 2 * TILE, rows)
         count = min(listed, <int>TILE)
-        desk = load_tile(screen, thread, rows, count, listed - count)
+        desk = load_tile(screen, thread, rows, count, Upcoming(&rows[count], listed - count))
         desk.sieve.rows = first_rows(count)
         for r in range(count):
             desk.sieve.limit[r] = limit_for(&screen.frame, seeder.urn.mass[tile * TILE + r])

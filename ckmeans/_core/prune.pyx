@@ -11,15 +11,14 @@ from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
-from .base cimport OK, ceil_div, status_of, take
+from .base cimport NOT_FINITE, OK, VANISHED, ceil_div, status_of, take
 from .data cimport BY_COST, BYTES, MEASURED, NARROW, PLAIN
-from .distances cimport pair_distances
 from .forms cimport BYTE_FORM, FLOAT_FORM, NARROW_FORM, form_cost, open_screen, pack_all, pack_some
 from .frame cimport upper_bound
-from .isa cimport DOWN, TILE, first_rows, pop_row
+from .isa cimport DOWN, FAR_SCORE, TILE, Drift, first_rows, pop_row
 from .moves cimport Move
 from .nearby cimport SAMPLE, centers_within, find_nearby, open_nearby, plan_nearby
-from .nearest cimport Group, improve, search, start_group
+from .nearest cimport Group, improve, measure_own, search, start_group
 from .random cimport hash_at
 from .rows cimport prefetch_rows
 from .team cimport Team, parallel_for, task_size
@@ -41,7 +40,7 @@ cdef Status open_pruner(
     pruner.passes = 0
     pruner.upper = <float*>take(arena, padded, sizeof(float))
     pruner.lower = <float*>take(arena, padded, sizeof(float))
-    pruner.drifts.each = <float*>take(arena, k, sizeof(float))
+    pruner.drifts.each = <Drift*>take(arena, k, sizeof(Drift))
     pruner.moved = <int32_t*>take(arena, k, sizeof(int32_t))
     pruner.pending = <Pending*>take(arena, data.team.size, sizeof(Pending))
     if open_screen(&pruner.screen, data, centers, k, arena) != OK:
@@ -115,12 +114,15 @@ cdef Status _try_nearby(Pruner* pruner) noexcept nogil:
         row = hash_at(0, tried) % n
         tried += 1
         labels[found] = pruner.labels[row]
-        upper[found] = pruner.upper[row] + pruner.drifts.each[labels[found]]
+        upper[found] = pruner.upper[row] + pruner.drifts.each[labels[found]].own
         found += upper[found] + pruner.drifts.largest >= pruner.lower[row]
     if not plan_nearby(&pruner.nearby, labels, upper, found, <double>n * found / tried):
         return OK
-    pruner.strategy = SEARCH_NEARBY
-    return find_nearby(&pruner.nearby)
+    cdef Status status = find_nearby(&pruner.nearby, pruner.drifts.each)
+    if status == OK:
+        pruner.strategy = SEARCH_NEARBY
+    # Distances between centres can overflow or vanish where those of the rows do not.
+    return OK if status == NOT_FINITE or status == VANISHED else status
 
 
 cdef void _find_drifts(Pruner* pruner) noexcept nogil:
@@ -133,10 +135,13 @@ cdef void _find_drifts(Pruner* pruner) noexcept nogil:
             own = upper_bound(&pruner.screen.frame, pruner.shifts[j])
             pruner.moved[pruner.n_moved] = j
             pruner.n_moved += 1
-        pruner.drifts.each[j] = own
+        pruner.drifts.each[j].own = own
         second = max(second, min(largest, own))
         largest = max(largest, own)
-    pruner.drifts.largest, pruner.drifts.second = largest, second
+    pruner.drifts.largest = largest
+    for j in range(pruner.screen.k):  # Until lists say otherwise, every centre is near.
+        own = pruner.drifts.each[j].own
+        pruner.drifts.each[j] = Drift(own, second if own == largest else largest, FAR_SCORE, 0)
 
 
 cdef bint _should_measure_first(const Pruner* pruner) noexcept nogil:
@@ -277,14 +282,14 @@ cdef Status _search_nearby(Pruner* pruner, int thread, Pending pending) noexcept
 
 cdef void _sort_by_cluster(const Pruner* pruner, Pending pending) noexcept nogil:
     """A counting sort. Rows too far out for their cluster's list come last, as cluster k."""
-    cdef const float* radius = pruner.nearby.radius
+    cdef const Drift* drifts = pruner.drifts.each
     cdef const float* upper = pruner.upper
     cdef int32_t k = pruner.screen.k, key
     cdef int64_t i
     memset(pending.ends, 0, (k + 2) * sizeof(int32_t))
     for i in range(pending.count):
         key = pending.label[i]
-        key = key if upper[pending.row[i]] < radius[key] else k
+        key = key if 2 * upper[pending.row[i]] < drifts[key].reach else k
         pending.key[i] = key
         pending.ends[key + 1] += 1
     for i in range(k):
@@ -318,54 +323,47 @@ cdef struct Queue:
 
 cdef Status _measure_then_search(Pruner* pruner, int thread, Pending pending) noexcept nogil:
     cdef const Screen* screen = &pruner.screen
-    cdef double[TILE] distances
-    cdef Queue few, every
-    cdef Queue* queue
+    cdef bint some_stayed = pruner.n_moved < screen.k
     cdef Status status = OK
-    cdef int64_t count = pending.count, i, row
-    cdef float upper, floor
-    cdef int at
-    few.group.count, few.ids, few.count = 0, pruner.moved, pruner.n_moved
+    cdef Queue every, moved
+    cdef Group own
+    cdef int64_t done = 0, row
+    cdef float floor
+    cdef int r
     every.group.count, every.ids, every.count = 0, screen.all_ids, screen.k
-    for i in range(count):
-        if i % TILE == 0:
-            pair_distances(
-                screen.data,
-                thread,
-                pending.row + i,
-                screen.centers,
-                pending.label + i,
-                min(count - i, <int64_t>TILE),
-                distances,
-            )
-        row, upper = pending.row[i], upper_bound(&screen.frame, distances[i % TILE])
-        if upper < pruner.lower[row]:
-            pruner.upper[row] = upper
-            continue
-        queue, floor = &every, pending.lower[row - pending.start]
-        if few.count < every.count and (
-            upper < floor or pruner.shifts[pending.label[i]] == 0
-        ):
-            queue = &few
-        at = queue.group.count
-        queue.group.count += 1
-        queue.row[at] = row
-        queue.group.label[at] = pending.label[i]
-        queue.group.distance[at] = distances[i % TILE]
-        queue.floor[at] = floor if queue == &few else INFINITY
-        if at + 1 == TILE:
-            status = _flush(pruner, thread, queue)
-            if status != OK:
-                return status
-    return _flush(pruner, thread, &few) or _flush(pruner, thread, &every)
+    moved.group.count, moved.ids, moved.count = 0, pruner.moved, pruner.n_moved
+    while done < pending.count and status == OK:
+        start_group(&own, pending.row + done, pending.count - done)
+        measure_own(screen, thread, &own, pending.label + done)
+        done += own.count
+        for r in range(own.count):
+            row = own.row[r]
+            floor = pending.lower[row - pending.start]
+            if own.upper[r] < pruner.lower[row]:
+                pruner.upper[row] = own.upper[r]
+            elif some_stayed and (own.upper[r] < floor or pruner.shifts[own.label[r]] == 0):
+                status = status or _enqueue(pruner, thread, &moved, &own, r, floor)
+            else:
+                status = status or _enqueue(pruner, thread, &every, &own, r, INFINITY)
+    return status or _flush(pruner, thread, &moved, &own) or _flush(pruner, thread, &every, &own)
 
 
-cdef Status _flush(Pruner* pruner, int thread, Queue* queue) noexcept nogil:
+cdef inline Status _enqueue(
+    Pruner* pruner, int thread, Queue* queue, const Group* own, int r, float floor
+) noexcept nogil:
+    cdef int at = queue.group.count
+    queue.row[at], queue.floor[at] = own.row[r], floor
+    queue.group.label[at], queue.group.distance[at] = own.label[r], own.distance[r]
+    queue.group.count = at + 1
+    return _flush(pruner, thread, queue, own) if at + 1 == TILE else OK
+
+
+cdef Status _flush(Pruner* pruner, int thread, Queue* queue, const Group* own) noexcept nogil:
     cdef Group* group = &queue.group
     cdef int r
     if group.count == 0:
         return OK
-    group.row = queue.row
+    group.row, group.upcoming = queue.row, own.upcoming
     cdef Status status = improve(&pruner.screen, thread, group, queue.ids, queue.count)
     if status == OK:
         for r in range(group.count):

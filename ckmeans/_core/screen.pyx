@@ -5,21 +5,21 @@ sieve and `sift` out the pairs that could beat a limit. The form in which that h
 chosen here for each tile, and changes no result.
 """
 
+from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
 from .data cimport BY_COST, fetch
 from .forms cimport FLOAT_FORM, N_FORMS, Form, form_cost, prepare
-from .isa cimport FAR_ROW, Batch, Sieve, count_rows
+from .isa cimport FAR_ROW, TILE, Batch, Sieve, count_rows
 from .rows cimport rows_ahead
 from .tuning cimport exact_cost
 
 
 cdef Desk* load_tile(
-    const Screen* screen, int thread, const int64_t* rows, int count, int following
+    const Screen* screen, int thread, const int64_t* rows, int count, Upcoming upcoming
 ) noexcept nogil:
-    """Load `count` rows, and start on the `following` ones of the list."""
     cdef Desk* desk = screen.desks[thread]
-    desk.full.ahead = rows_ahead(&screen.data.rows, rows + count, following)
+    desk.full.ahead = rows_ahead(&screen.data.rows, upcoming.row, <int>min(upcoming.count, TILE))
     cdef Batch batch
     fetch(screen.data, thread, rows, count, &batch)
     screen.data.kernels.pack(&desk.full, &batch, &screen.frame, FAR_ROW)
@@ -89,9 +89,10 @@ cdef void _review(const Screen* screen, Desk* desk) noexcept nogil:
 
 
 cdef inline void _list_hits(Desk* desk) noexcept nogil:
+    cdef const uint64_t* marks = desk.sieve.marks
     cdef int32_t* hits = desk.hits
-    cdef int count = desk.count, n_hits = 0, j
-    for j in range(count):
+    cdef int n_hits = 0, j
+    for j in range(desk.count):
         hits[n_hits] = j
-        n_hits += desk.sieve.marks[j] != 0
+        n_hits += marks[j] != 0
     desk.n_hits = n_hits

@@ -8,7 +8,7 @@
 
 #include "kernels.h"
 
-enum { MAX_D = 300, MAX_K = CK_TILE, WORDS = MAX_D / 4 };
+enum { MAX_D = 300, MAX_K = CK_TILE };
 
 #define REQUIRE(condition) \
     if (!(condition)) printf("line %d, case %d: %s\n", __LINE__, test_case, #condition), exit(1)
@@ -21,13 +21,15 @@ static int32_t ids[MAX_K];
 static ck_batch batch;
 static ck_frame frame = {origin, single_origin, 0.125, 0, 0};
 
-static float tile_values[MAX_D * CK_TILE], scores[MAX_K * CK_TILE], center_values[MAX_K * MAX_D];
-static int32_t words[WORDS * CK_TILE], bias[(MAX_D / CK_MIN_RUN + 1) * CK_TILE];
-static uint8_t center_bytes[MAX_K * MAX_D];
-static ck_terms terms[MAX_K];
-static ck_tile tile = {
-    .values = tile_values, .words = words, .bias = bias, .scores = scores, .ranked = 1};
-static ck_centers packed = {center_values, center_bytes, terms};
+enum { FLOATS, SHORTS, BYTES, NARROW };
+static float values[2][(MAX_D + 3) * CK_TILE], scores[MAX_K * CK_TILE];
+static float center_values[MAX_K * MAX_D], basis_values[MAX_D * MAX_D];
+static int32_t words[MAX_D * CK_TILE], center_words[MAX_K * MAX_D], first_ids[MAX_D];
+static int32_t bias[(MAX_D / CK_MIN_RUN + 1) * CK_TILE];
+static ck_terms terms[MAX_K], no_terms[MAX_D];
+static ck_tile full = {.values = values[0], .words = words, .bias = bias, .scores = scores};
+static ck_tile other = {.values = values[1], .words = words, .scores = scores}, *tile;
+static ck_centers packed = {center_values, center_words, terms};
 
 static double uniform(void) {
     static uint64_t state;
@@ -71,21 +73,36 @@ static double framed(const double *x, const double *c) {
     return distance(x, c) * frame.scale * frame.scale;
 }
 
-static void pack_centers(void) {
+/* The basis is the first half of the features, backwards. */
+static void load(ck_batch *from, int form, float far) {
+    int m = d / 2 + 1;
+    kernels.pack(&full, from, &frame, far);
+    tile = form == SHORTS || form == NARROW ? &other : &full;
+    if (form == SHORTS) kernels.shorten(&full, tile);
+    if (form == BYTES) kernels.quantize(tile);
+    if (form != NARROW) return;
+    for (int i = 0; i < m * d; i++) basis_values[i] = i % d == m - 1 - i / d;
+    for (int i = 0; i < m; i++) first_ids[i] = i;
+    kernels.project(&full, &(ck_centers){basis_values, NULL, no_terms}, first_ids, m, tile);
+}
+
+static void pack_centers(int form) {
     ck_batch all = {.d = d, .count = k};
-    int n_words = (d + 3) / 4;
     for (int j = 0; j < k; j++) all.row[j] = centers + j * d;
-    kernels.pack(&tile, &all, &frame, CK_FAR_CENTER);
-    if (kernels.quantize) kernels.quantize(&tile, &frame);
+    load(&all, form, CK_FAR_CENTER);
+    int n_words = form == BYTES ? (d + 3) / 4 : (d + 1) / 2;
     for (int j = 0; j < k; j++) {
-        for (int t = 0; t < d; t++) center_values[j * d + t] = -2 * tile.values[t * CK_TILE + j];
-        for (int t = 0; t < 4 * n_words; t++)
-            center_bytes[j * 4 * n_words + t] =
-                ((uint32_t)words[t / 4 * CK_TILE + j] >> t % 4 * 8) + kernels.byte_offset;
-        terms[j] = (ck_terms){tile.term[j], -2 * tile.step[j],
-                              -2 * (tile.length[j] + tile.residual[j]),
-                              -2 * (tile.residual[j] + tile.length[j] * 0x1p-18f)};
+        for (int t = 0; t < tile->d; t++)
+            center_values[j * tile->d + t] = -2 * tile->values[t * CK_TILE + j];
+        for (int w = 0; w < n_words; w++) center_words[j * n_words + w] = words[w * CK_TILE + j];
+        terms[j] = (ck_terms){tile->term[j], -2 * tile->step[j], -2 * tile->slack[j]};
     }
+    for (int i = 0; form == BYTES && i < 4 * k * n_words; i++)
+        ((uint8_t *)center_words)[i] += kernels.byte_offset;
+}
+
+static double norms(int r, int j) {
+    return framed(rows[r], origin) + framed(centers + ids[j] * d, origin);
 }
 
 /* Scores lie below the distances, by at most `slack` of the squared norms, and are ranked. */
@@ -93,59 +110,100 @@ static void check_scores(double slack) {
     for (int r = 0; r < n; r++) {
         float best = INFINITY, second = INFINITY;
         for (int j = 0; j < k; j++) {
-            const double *center = centers + ids[j] * d;
-            double score = scores[j * CK_TILE + r], truth = framed(rows[r], center);
-            double norms = framed(rows[r], origin) + framed(center, origin);
+            double score = scores[j * CK_TILE + r], truth = framed(rows[r], centers + ids[j] * d);
             REQUIRE(score < truth);
-            REQUIRE(truth < score + slack * norms + 4 * frame.tiny);
+            REQUIRE(truth < score + slack * norms(r, j) + 4 * frame.tiny);
             score = fmax(score, 0);
             second = fmin(second, fmax(best, score)), best = fmin(best, score);
         }
-        REQUIRE(fmax(tile.best[r], 0) == best && fmax(tile.second[r], 0) == second);
-        REQUIRE(fmax(scores[(k - 1 - tile.leader[r]) * CK_TILE + r], 0) == best);
+        REQUIRE(fmax(tile->best[r], 0) == best && fmax(tile->second[r], 0) == second);
+        REQUIRE(fmax(scores[(k - 1 - tile->leader[r]) * CK_TILE + r], 0) == best);
     }
 }
 
 static void check_conclusion(void) {
     float upper[CK_TILE], lower[CK_TILE];
-    uint64_t unsure = kernels.conclude(&tile, &frame, upper, lower);
+    uint64_t unsure = kernels.conclude(tile, upper, lower);
     REQUIRE(n == CK_TILE || unsure >> n == 0);
     for (int r = 0; r < n; r++) {
         REQUIRE((unsure >> r & 1) == !(upper[r] < lower[r]));
         for (int j = 0; j < k; j++) {
             double truth = sqrt(framed(rows[r], centers + j * d));
-            REQUIRE(j == tile.leader[r] ? truth < upper[r] : truth >= lower[r]);
+            REQUIRE(j == tile->leader[r] ? truth < upper[r] : truth >= lower[r]);
         }
-        REQUIRE(k == 1 || lower[r] * lower[r] >= 0.999 * tile.second[r]);
+        REQUIRE(k == 1 || lower[r] * lower[r] >= 0.999 * tile->second[r]);
     }
 }
 
-static void check_marks(void) {
-    float limit[CK_TILE] = {0}, rest[CK_TILE];
-    uint64_t marks[MAX_K], wanted = 0;
+/* With no screen, sift the stored scores. Either way, the marks agree with those scores. */
+static void check_sieve(ck_screen *screen) {
+    uint64_t marks[MAX_K];
+    ck_sieve sieve = {.marks = marks};
     for (int r = 0; r < n; r++) {
-        limit[r] = framed(rows[r], centers + r % k * d) + frame.tiny;
-        wanted |= (uint64_t)(uniform() < (test_case % 5 ? 0.8 : 0.05)) << r;
+        sieve.limit[r] = (framed(rows[r], centers + r % k * d) + frame.tiny) * CK_UP;
+        sieve.rows |= (uint64_t)(uniform() < (test_case % 5 ? 0.8 : 0.05)) << r;
     }
-    kernels.mark(&tile, k, wanted, limit, marks, rest);
-    for (int r = 0; r < CK_TILE; r++) {
-        float least = INFINITY;
+    screen ? screen(tile, &packed, ids, k, &sieve) : kernels.sift(tile, k, &sieve);
+    for (int j = 0; j < k; j++) REQUIRE(!(marks[j] & ~sieve.rows));
+    for (int r = 0; r < n; r++) {
+        double least = INFINITY;
+        if (!(sieve.rows >> r & 1)) continue;
         for (int j = 0; j < k; j++) {
-            float score = scores[j * CK_TILE + r];
-            REQUIRE((marks[j] >> r & 1) == (wanted >> r & 1 && score < limit[r]));
-            if (score >= limit[r]) least = fmin(least, score);
+            double truth = framed(rows[r], centers + ids[j] * d), score = scores[j * CK_TILE + r];
+            double rounding = 4 * tile->gamma * (norms(r, j) + sieve.limit[r]);
+            if (marks[j] >> r & 1) {
+                REQUIRE(score < sieve.limit[r] + rounding);
+            } else {
+                REQUIRE(truth >= sieve.limit[r] && truth >= sieve.rest[r]);
+                least = fmin(least, score - rounding);
+            }
         }
-        REQUIRE(!(wanted >> r & 1) || (rest[r] <= least && rest[r] >= 0.99999f * least));
+        REQUIRE(sieve.rest[r] >= least);
     }
+}
+
+static void check_form(int form, ck_screen *screen) {
+    if (!screen) return;
+    pack_centers(form);
+    load(&batch, form, CK_FAR_ROW);
+    screen(tile, &packed, ids, k, NULL);
+    /* An int8 value may be off by 1/44 of the largest. A projection may lose all of x.c. */
+    double slack[] = {2 * tile->gamma, 2 * tile->gamma, test_case % 4 == 3 ? 0.3 : 0.12, 2.1};
+    check_scores(slack[form]);
+    if (form <= SHORTS) check_conclusion();
+    check_sieve(NULL);
+    check_sieve(screen);
 }
 
 static void check_a_far_row(void) {
     float upper[CK_TILE], lower[CK_TILE];
     single_rows[n - 1][d - 1] = rows[n - 1][d - 1] = test_case % 2 ? NAN : 1e30;
-    kernels.pack(&tile, &batch, &frame, CK_FAR_ROW);
-    kernels.screen(&tile, &packed, ids, k);
-    REQUIRE(kernels.conclude(&tile, &frame, upper, lower) >> (n - 1) & 1);
+    pack_centers(FLOATS);
+    load(&batch, FLOATS, CK_FAR_ROW);
+    kernels.screen(tile, &packed, ids, k, NULL);
+    REQUIRE(kernels.conclude(tile, upper, lower) >> (n - 1) & 1);
     for (int j = 0; j < k; j++) REQUIRE(scores[j * CK_TILE + n - 1] < 0);
+}
+
+static void check_loosen(void) {
+    ck_drift each[MAX_K];
+    float upper[CK_TILE] = {0}, lower[CK_TILE] = {0}, before[CK_TILE];
+    double above[CK_TILE], below[CK_TILE];
+    int32_t labels[CK_TILE];
+    for (int j = 0; j < k; j++) each[j] = (ck_drift){uniform(), uniform(), 9 * uniform(), uniform()};
+    for (int r = 0; r < n; r++) {
+        ck_drift drift = each[labels[r] = uniform() * k];
+        double old = lower[r] = 4 * uniform();
+        above[r] = (upper[r] = uniform()) + (double)drift.own;
+        below[r] = fmin(old - drift.near, fmax(old - 1, drift.reach - above[r]));
+        below[r] = fmax(fmax(below[r], drift.clearance - above[r]), 0);
+    }
+    uint64_t pending = kernels.loosen(&(ck_drifts){each, 1}, labels, n, upper, lower, before);
+    for (int r = 0; r < n; r++) {
+        REQUIRE(above[r] < upper[r] && upper[r] < above[r] + 1e-5);
+        REQUIRE(lower[r] <= below[r] && fmax(lower[r], 0) > below[r] - 1e-5);
+        REQUIRE((pending >> r & 1) == !(upper[r] < lower[r]));
+    }
 }
 
 static void average(const ck_kernels *with, const double *weights, int unit, double *out) {
@@ -185,19 +243,11 @@ int main(int argc, char **argv) {
     for (test_case = 0; test_case < 2 * 3 * 4 * 13; test_case++) {
         make_case();
         check_float64();
-        pack_centers();
-        kernels.pack(&tile, &batch, &frame, CK_FAR_ROW);
-        kernels.screen(&tile, &packed, ids, k);
-        check_scores(2 * frame.gamma);
-        check_conclusion();
-        check_marks();
-        if (kernels.quantize) {
-            kernels.quantize(&tile, &frame);
-            kernels.screen_bytes(&tile, &packed, ids, k);
-            /* Each value may be off by 1/44 of the largest, which counts four times. */
-            check_scores(test_case % 4 == 3 ? 0.2 : 0.1);
-            check_marks();
-        }
+        check_form(FLOATS, kernels.screen);
+        check_form(SHORTS, kernels.screen_shorts);
+        check_form(BYTES, kernels.screen_bytes);
+        check_form(NARROW, kernels.screen);
+        check_loosen();
         check_a_far_row();
     }
     printf("%s%s\n", kernels.name, kernels.quantize ? " int8" : "");

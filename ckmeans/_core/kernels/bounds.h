@@ -22,17 +22,30 @@ KERNEL uint64_t conclude(const ck_tile *tile, float *upper, float *lower) {
 
 KERNEL uint64_t loosen(const ck_drifts *drifts, const int32_t *labels, int count, float *upper,
                        float *lower, float *before) {
-    floats largest = v_splat(drifts->largest), second = v_splat(drifts->second);
-    float own[CK_TILE];
+    const ck_drift *each = drifts->each;
+    floats largest = v_splat(drifts->largest);
+    int32_t padded[CK_TILE];
     uint64_t apart = 0;
-    int r = 0;
-    for (const float *each = drifts->each; r < count; r++) own[r] = each[labels[r]];
-    for (; r % LANES; r++) own[r] = 0;
-    for (r = 0; r < count; r += LANES) {
-        floats drift = v_load(own + r), others = v_select(v_less(drift, largest), largest, second);
-        floats above = v_mul(v_add(v_load(upper + r), drift), v_splat(CK_UP));
-        floats below = v_mul(v_sub(v_load(lower + r), others), v_splat(CK_DOWN));
-        v_store(before + r, v_load(lower + r));
+    if (count % LANES) {
+        for (int r = 0; r < CK_TILE; r++) padded[r] = r < count ? labels[r] : 0;
+        labels = padded;
+    }
+    for (int r = 0; r < count; r += LANES) {
+        enum { OWN, NEAR, REACH, CLEARANCE };
+        floats drift[4];
+        UNROLL for (int i = 0; i < 4; i++) {
+            quad quads[LANES / 4];
+            UNROLL for (int q = 0; q < LANES / 4; q++)
+                quads[q] = q_load(&each[labels[r + 4 * q + i]].own);
+            drift[i] = v_join(quads);
+        }
+        v_transpose(drift);
+        floats old = v_load(lower + r);
+        floats above = v_mul(v_add(v_load(upper + r), drift[OWN]), v_splat(CK_UP));
+        floats to_far = v_max(v_sub(old, largest), v_sub(drift[REACH], above));
+        floats to_all = v_min(v_sub(old, drift[NEAR]), to_far);
+        floats below = v_mul(v_max(to_all, v_sub(drift[CLEARANCE], above)), v_splat(CK_DOWN));
+        v_store(before + r, old);
         v_store(upper + r, above);
         v_store(lower + r, below);
         apart |= v_bits(v_less(above, below)) << r;

@@ -16,7 +16,7 @@
  *     w_dot(sum, center, row)  add the products of unsigned and signed bytes to a sum
  *     w_negate(sum)            the bias that cancels a sum
  *     w_finish(sum)            turn a sum into an int32, after at most RUN features
- *     w_push_byte(word, q)     shift a word down one byte and put q on top
+ *     w_bytes(q)               make words of four vectors of values, the first lowest
  * Centres are stored with BYTE_OFFSET added, and each sum starts at a bias that cancels it.
  */
 #ifndef RUN /* 32-bit sums */
@@ -35,7 +35,7 @@ INLINE floats choose_step(const float *values, int64_t d) {
         floats squares[4] = {zero, zero, zero, zero};
         for (int64_t t = start; t < d && t < start + RUN; t += 4)
             UNROLL for (int i = 0; i < 4; i++) {
-                floats x = t + i < d ? v_load(values + (t + i) * CK_TILE) : zero;
+                floats x = v_load(values + (t + i) * CK_TILE);
                 largest = v_max(largest, v_abs(x));
                 squares[i] = v_fma(x, x, squares[i]);
             }
@@ -52,6 +52,7 @@ static TARGET_BYTES void quantize(ck_tile *tile) {
     floats zero = v_splat(0);
     /* What Gaussian rows get under each of the two limits on the step. */
     float rho = fmaxf(0.75f / BYTE_MAX, 0.23f * sqrtf(d < RUN ? d : RUN) / HALF_RUN_LENGTH);
+    pad_features(tile);
     for (int r = 0; r < whole_strips(tile->count); r += LANES) {
         const float *values = tile->values + r;
         int32_t *out = tile->words + r;
@@ -60,14 +61,14 @@ static TARGET_BYTES void quantize(ck_tile *tile) {
         for (int64_t start = 0; start < d; start += RUN) {
             dots offsets = w_start(w_splat(0));
             for (int64_t t = start; t < d && t < start + RUN; t += 4, out += CK_TILE) {
-                words word = w_splat(0);
+                words q[4];
                 UNROLL for (int i = 0; i < 4; i++) {
-                    floats x = t + i < d ? v_load(values + (t + i) * CK_TILE) : zero;
-                    words q = w_round(v_mul(x, inverse));
-                    floats error = v_fma(w_to_floats(q), back, x);
+                    floats x = v_load(values + (t + i) * CK_TILE);
+                    q[i] = w_round(v_mul(x, inverse));
+                    floats error = v_fma(w_to_floats(q[i]), back, x);
                     errors[i % 2] = v_fma(error, error, errors[i % 2]);
-                    word = w_push_byte(word, q);
                 }
+                words word = w_bytes(q);
                 w_store(out, word);
                 offsets = w_dot(offsets, w_splat(BYTE_OFFSET * 0x01010101), word);
             }
@@ -116,6 +117,7 @@ static ALWAYS_INLINE TARGET_BYTES void screen_bytes_block(cursor at, int count) 
     for (int r = 0; r < tile->count; r += STRIP) {
         dots sums[STRIP_VECTORS][BLOCK];
         for (int64_t w = 0; w < last; w += RUN_WORDS) {
+            if (at.pace) fetch_ahead(at, r, 4 * w, 4 * w + RUN);
             dot_run(sums, tile, r, w, w + RUN_WORDS, center, count);
             UNROLL for (int j = 0; j < count; j++)
                 UNROLL for (int v = 0; v < STRIP_VECTORS; v++) {
@@ -124,6 +126,7 @@ static ALWAYS_INLINE TARGET_BYTES void screen_bytes_block(cursor at, int count) 
                     w_store(total, w ? w_add(run, w_load(total)) : run);
                 }
         }
+        if (at.pace) fetch_ahead(at, r, 4 * last, tile->d);
         dot_run(sums, tile, r, last, n_words, center, count);
         UNROLL for (int v = 0; v < STRIP_VECTORS; v++) {
             int lane = r + v * LANES;

@@ -86,10 +86,15 @@ typedef struct {
     ck_terms *terms;
 } ck_centers;
 
-/* Upper bounds on how far the centres moved. */
+/* What an update means for one cluster's rows. The centres near it moved by at most `near`,
+ * the others are beyond `reach` of its centre, and none is within `clearance` of it. */
 typedef struct {
-    float *each;
-    float largest, second;
+    float own, near, reach, clearance;
+} ck_drift;
+
+typedef struct {
+    ck_drift *each;
+    float largest;
 } ck_drifts;
 
 /* A sum is `width` high parts, `width` low parts and `width` bounds on what both lost. */

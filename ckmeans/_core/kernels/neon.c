@@ -85,7 +85,7 @@ INLINE void v_transpose(floats *v) {
 #define w_negate vnegq_s32
 #define w_round vcvtnq_s32_f32
 #define w_to_floats vcvtq_f32_s32
-#define w_push_byte(word, q) vsriq_n_s32(vshlq_n_s32(q, 24), word, 8)
+#define w_bytes(q) vsliq_n_s32(vsliq_n_s32(vsliq_n_s32(q[0], q[1], 8), q[2], 16), q[3], 24)
 #define w_dot(sum, center, row) \
     vdotq_s32(sum, vreinterpretq_s8_s32(center), vreinterpretq_s8_s32(row))
 

@@ -125,6 +125,7 @@ INLINE cursor begin_screen(ck_tile *tile, const ck_centers *centers, const int32
 #define FOR_EACH_BLOCK(block)                                                                  \
     cursor at = begin_screen(tile, centers, ids, count, sieve);                                \
     for (int size, left; (left = count - at.first) > 0; at.first += size) {                    \
+        if (at.first / BLOCK * at.pace >= STRIP) at.pace = 0;                                  \
         if (left >= BLOCK && left != 8) block(at, size = BLOCK);                               \
         else if (left >= 4) block(at, size = 4);                                               \
         else if (left >= 2) block(at, size = 2);                                               \

@@ -14,6 +14,7 @@ static TARGET_BYTES void shorten(const ck_tile *tile, ck_tile *out) {
     /* 2.1 covers rho <= 0.05 and the rounding of this and the next few operations. */
     float excess = 2.1f * sqrtf(d) / (2 * SHORT_LENGTH);
     floats zero = v_splat(0);
+    pad_features(tile);
     out->d = d, out->count = tile->count, out->ahead = tile->ahead;
     out->gamma = tile->gamma + excess, out->tiny = tile->tiny;
     for (int r = 0; r < whole_strips(tile->count); r += LANES) {
@@ -24,7 +25,7 @@ static TARGET_BYTES void shorten(const ck_tile *tile, ck_tile *out) {
         floats inverse = v_div(v_splat(1), step);
         for (int64_t t = 0; t < d; t += 2) {
             floats x = v_load(tile->values + t * CK_TILE + r);
-            floats y = t + 1 < d ? v_load(tile->values + (t + 1) * CK_TILE + r) : zero;
+            floats y = v_load(tile->values + (t + 1) * CK_TILE + r);
             words pair = s_pair(w_round(v_mul(x, inverse)), w_round(v_mul(y, inverse)));
             w_store(out->words + t / 2 * CK_TILE + r, pair);
         }

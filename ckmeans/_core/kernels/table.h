@@ -10,6 +10,11 @@
 
 INLINE int whole_strips(int count) { return (count + STRIP - 1) / STRIP * STRIP; }
 
+/* The integer forms take features in fours, so a tile has room for that many. */
+INLINE void pad_features(const ck_tile *tile) {
+    memset(tile->values + tile->d * CK_TILE, 0, (-tile->d & 3) * CK_TILE * sizeof(float));
+}
+
 #include "exact.h"
 #include "pack.h"
 #include "scores.h"

@@ -64,4 +64,6 @@ INLINE double tree_of_halves(__m256d low, __m256d high) {
 #define w_to_floats V(cvtepi32_ps)
 #define v_abs(a) V(andnot_ps)(v_splat(-0.0f), a)
 #define s_pair(low, high) w_add(V(srli_epi32)(V(slli_epi32)(low, 16), 16), V(slli_epi32)(high, 16))
-#define w_push_byte(word, q) w_add(V(srli_epi32)(word, 8), V(slli_epi32)(q, 24))
+#define w_bytes(q)                                                                             \
+    V(shuffle_epi8)(V(packs_epi16)(V(packs_epi32)(q[0], q[1]), V(packs_epi32)(q[2], q[3])),    \
+                    each_quad(_mm_set_epi32(0x0f0b0703, 0x0e0a0602, 0x0d090501, 0x0c080400)))
