@@ -12,7 +12,10 @@ from setuptools.errors import CompileError, LinkError
 CORE = Path("ckmeans/_core")
 
 # Results are the same on every machine only if no multiply and add are fused unasked.
-UNIX_FLAGS = "-O3 -g0 -fno-wrapv -ffp-contract=off -fno-fast-math -fno-math-errno -fno-trapping-math".split()
+EXACT = ["-ffp-contract=off", "-fno-fast-math"]
+# These change no value, and let loops vectorise.
+FAST = ["-O3", "-fno-wrapv", "-fno-math-errno", "-fno-trapping-math"]
+UNIX_FLAGS = [*EXACT, *FAST, "-g0"]
 MSVC_FLAGS = ["/O2", "/std:c11", "/fp:precise"]
 
 

@@ -25,9 +25,7 @@ def _defaults(constructor: Any) -> dict[str, Any]:
     from inspect import signature
 
     return {
-        name: p.default
-        for name, p in signature(constructor).parameters.items()
-        if name != "self"
+        name: p.default for name, p in signature(constructor).parameters.items() if name != "self"
     }
 
 

@@ -179,9 +179,7 @@ def _refuse_text(array: Array, name: str) -> None:
     for position, value in enumerate(array.flat):
         if isinstance(value, str | bytes):
             where = describe_position(position, array.shape)
-            raise ValueError(
-                f"{name} must hold real numbers, but has text at {where}: {value!r}."
-            )
+            raise ValueError(f"{name} must hold real numbers, but has text at {where}: {value!r}.")
 
 
 def describe_position(position: Any, shape: tuple[int, ...]) -> str:
@@ -198,11 +196,7 @@ def _as_array(values: Any, name: str) -> Array:
         raise TypeError(f"{name} is sparse, which is not supported. Pass {name}.toarray().")
     if "torch" in libraries:
         values = values.detach()
-    if (
-        (mask := getattr(values, "_mask", None)) is not None
-        and "numpy" in libraries
-        and mask.any()
-    ):
+    if (mask := getattr(values, "_mask", None)) is not None and "numpy" in libraries and mask.any():
         where = describe_position(mask.argmax(), mask.shape)
         raise ValueError(f"{name} has a masked value at {where}. Drop or fill it in first.")
     try:
@@ -227,9 +221,7 @@ def _series(frame: Any, library: str) -> list[Any]:
 def _chunks(series: Any, library: str, name: str) -> list[Array]:
     """Return views of a column's buffers. Missing values come back as NaN."""
     if library == "polars":
-        if series.null_count() and (
-            series.dtype.is_numeric() or series.dtype.to_python() is bool
-        ):
+        if series.null_count() and (series.dtype.is_numeric() or series.dtype.to_python() is bool):
             series = series.cast(float)
         parts = [chunk.to_numpy() for chunk in series.get_chunks()]
     elif isinstance(series.dtype, np.dtype):

@@ -41,9 +41,7 @@ def check_tolerance(value: Any, name: str) -> float:
 
 def check_choice(value: Any, name: str, choices: Collection[Any]) -> None:
     if not np.isscalar(value) or value not in choices:
-        raise ValueError(
-            f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}."
-        )
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
 
 def check_n_clusters(n_clusters: Any, table: Table) -> int:
@@ -102,9 +100,7 @@ def check_centers(centers: Any, name: str, k: int | None = None, d: int | None =
         raise ValueError(f"{name} has shape {table.shape}, but n_clusters is {k}.")
     if d not in (None, table.shape[1]):
         raise ValueError(f"{name} has shape {table.shape}, but X has {d} features.")
-    array = np.array(
-        table.read_only() if table.array is None else table.array, float, order="C"
-    )
+    array = np.array(table.read_only() if table.array is None else table.array, float, order="C")
     if not np.isfinite(array).all():
         table.check_finite()
     return array

@@ -56,9 +56,10 @@ class KMeans(CenterModel):
     ----------
     n_clusters : int, default=8
     init : str, array-like of shape (n_clusters, d) or callable, default="k-means++"
-        "k-means++" is greedy, with 2 + ln k trials. "random" draws rows by weight, none
-        twice. "random-partition" takes the means of random labels. A callable is given
-        ``(X, n_clusters, random_state=...)`` and returns centres.
+        "k-means++" is greedy, with 2 + ln k trials; from 8192 + 80 k rows on, it runs on a
+        weighted sample. "random" draws rows by weight, none twice. "random-partition" takes
+        the means of random labels. A callable is given ``(X, n_clusters, random_state=...)``
+        and returns centres.
     n_init : int or "auto", default="auto"
         Restarts, of which the lowest inertia wins. "auto" is 10 for the two random starts
         and for a callable, and otherwise 1.

@@ -6,9 +6,7 @@ DTYPES = "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8".split()
 
 
 def clustered(rng, n, d):
-    return 2 * rng.standard_normal((12, d))[rng.integers(12, size=n)] + rng.standard_normal(
-        (n, d)
-    )
+    return 2 * rng.standard_normal((12, d))[rng.integers(12, size=n)] + rng.standard_normal((n, d))
 
 
 def uniform(rng, n, d):
@@ -31,6 +29,10 @@ def one_dominant_feature(rng, n, d):
     X = rng.standard_normal((n, d))
     X[:, rng.integers(d)] *= 1e3
     return X
+
+
+def low_rank(rng, n, d):
+    return clustered(rng, n, 5) @ rng.standard_normal((5, d)) + 0.01 * uniform(rng, n, d)
 
 
 def offset(rng, n, d):
@@ -62,6 +64,7 @@ KINDS = [
     near_ties,
     heavy_tails,
     one_dominant_feature,
+    low_rank,
     offset,
     far_groups,
     scaled,
@@ -115,7 +118,5 @@ def problem(seed):
     start = X[rng.choice(n, k, replace=False)].astype(np.float64)
     if rng.random() < 0.2:
         start[rng.integers(k)] += 100 * np.abs(start).max() ** 0.9
-    weights = pick(
-        rng, [None, None, rng.random(n), rng.integers(3, size=n) + (np.arange(n) == 0)]
-    )
+    weights = pick(rng, [None, None, rng.random(n), rng.integers(3, size=n) + (np.arange(n) == 0)])
     return pick(rng, list(LAYOUTS.values()))(X), start, weights

@@ -36,9 +36,7 @@ def test_a_distant_row_does_not_end_the_fit(d):
     X = np.r_[np.random.default_rng(0).standard_normal((5000, d)), np.full((1, d), 1e9)]
 
     def mean_inertia(**params):
-        return np.mean(
-            [KMeans(21, random_state=s, **params).fit(X).inertia_ for s in range(10)]
-        )
+        return np.mean([KMeans(21, random_state=s, **params).fit(X).inertia_ for s in range(10)])
 
     assert mean_inertia() <= 1.015 * mean_inertia(tol=0)
 

@@ -85,6 +85,12 @@ def test_containers(container):
     assert_same_fit(CONTAINERS[container](), X)
 
 
+def test_a_wide_frame_that_is_seeded_from_a_sample():
+    wide = np.random.default_rng(0).integers(100, size=(9000, 21)).astype(float)
+    frame = pl.DataFrame(wide).cast({"column_3": pl.Int8, "column_17": pl.Float32})
+    assert_same_fit(pl.concat([frame[:5000], frame[5000:]], rechunk=False), wide)
+
+
 def test_frames_of_float32_give_float32():
     assert_same_fit(FRAME.astype({"a": "f2", "b": "f4", "c": "f4"}), X.astype("f4"))
 

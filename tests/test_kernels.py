@@ -11,7 +11,7 @@ import pytest
 
 HERE = Path(__file__).parent / "kernels"
 KERNELS = HERE.parents[1] / "ckmeans" / "_core" / "kernels"
-FLAGS = ["-Wall", "-Wextra", "-Werror", "-ffp-contract=off", "-fno-math-errno", f"-I{KERNELS}"]
+FLAGS = ["-Wall", "-Wextra", "-Werror", "-ffp-contract=off", "-fno-trapping-math", f"-I{KERNELS}"]
 SOURCES = [HERE / "check.c", *sorted(KERNELS.glob("*.c"))]
 
 

@@ -85,9 +85,7 @@ def test_converged_says_whether_rows_were_still_moving():
 
 def test_a_callback_ends_the_fit_and_its_restarts():
     seen = []
-    model = KMeans(
-        8, n_init=5, random_state=0, callback=lambda s: seen.append(s) or len(seen) == 2
-    )
+    model = KMeans(8, n_init=5, random_state=0, callback=lambda s: seen.append(s) or len(seen) == 2)
     model.fit(X)
     assert (len(seen), model.n_iter_, model.converged_) == (2, 2, False)
     assert_array_equal(model.labels_, reference.nearest(X, model.cluster_centers_)[0])

@@ -41,18 +41,20 @@ def test_every_path_and_instruction_set_matches_the_plain_one(n, d, k, kind, dty
             assert fingerprint(X, k) == expected, (isa, path)
 
 
-@pytest.mark.parametrize("kind", [samples.clustered, samples.one_dominant_feature])
-def test_paths_chosen_by_cost_match_the_plain_one(kind, configure):
-    """Large enough for int8, for its fallback, and for two chunks of centres."""
-    X = kind(np.random.default_rng(0), 3000, 96).astype("f4")
-    found = fingerprint(X, 1100, max_iter=8, init="random")
+@pytest.mark.parametrize("kind", samples.KINDS)
+@pytest.mark.parametrize(("n", "d", "k"), [(30_000, 2, 70), (6000, 24, 60), (2500, 96, 1100)])
+def test_paths_chosen_by_cost_match_the_plain_one(n, d, k, kind, configure):
+    """Large enough for every form and its fallback, for nearby lists, and for two chunks."""
+    X = kind(np.random.default_rng(0), n, d).astype("f4")
+    init = "k-means++" if k < 100 else "random"
+    found = fingerprint(X, k, max_iter=8, init=init)
     configure(path="plain")
-    assert fingerprint(X, 1100, max_iter=8, init="random") == found
+    assert fingerprint(X, k, max_iter=8, init=init) == found
 
 
 @pytest.mark.parametrize("init", ["k-means++", "random", "random-partition"])
 @pytest.mark.parametrize("weighted", [False, True])
-@pytest.mark.parametrize(("n", "d", "k"), [(40_000, 3, 9), (9000, 70, 150)])
+@pytest.mark.parametrize(("n", "d", "k"), [(40_000, 3, 40), (9000, 70, 150)])
 def test_threads(n, d, k, weighted, init):
     rng = np.random.default_rng(0)
     X = samples.clustered(rng, n, d) * 10.0 ** rng.integers(-12, 1, size=(n, 1))

@@ -51,9 +51,7 @@ def test_kmeans_plusplus_has_the_exact_distribution(trials):
 def test_the_first_center_is_drawn_by_weight_across_many_rows():
     X = np.arange(1000)[:, None]
     weights = np.arange(1000) // 100
-    rows = [
-        kmeans_plusplus(X, 1, sample_weight=weights, random_state=s)[1][0] for s in range(4500)
-    ]
+    rows = [kmeans_plusplus(X, 1, sample_weight=weights, random_state=s)[1][0] for s in range(4500)]
     counts = np.bincount(weights[rows])
     assert counts[0] == 0
     assert chisquare(counts[1:], 100 * np.arange(1, 10)).pvalue > 1e-3
@@ -82,11 +80,30 @@ def test_rows_are_distinct_and_weighted(seed):
     )
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_a_small_distant_group_gets_a_center(seed):
-    X = np.random.default_rng(seed).standard_normal((100_000, 2))
-    X[50_000:50_003] += 1e4
-    assert 3 in KMeans(10, max_iter=1, random_state=seed).fit(X).cluster_sizes_
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("seed", range(20))
+def test_small_groups_get_centers_when_seeding_from_a_sample(seed, weighted):
+    """Lloyd could not mend a miss. Some groups lie in the middle, so the mean is no guide."""
+    rng = np.random.default_rng(seed)
+    places = np.array([[-9, 0], [9, 0], [0, 0], [0, 1], [1, 0], [0, 500]]) * 1e4
+    sizes = [30_000, 30_000, 1, 3, 10, 2]
+    X = np.repeat(places, sizes, axis=0) + rng.standard_normal((sum(sizes), 2))
+    weights = rng.random(len(X)) + 0.1 if weighted else None
+    model = KMeans(6, max_iter=1, random_state=seed).fit(X, sample_weight=weights)
+    assert sorted(model.cluster_sizes_) == sorted(sizes)
+
+
+def test_a_sample_holds_no_row_of_weight_zero():
+    X = np.random.default_rng(0).random((20_000, 2))
+    X[::2] += 1e6
+    model = KMeans(9, max_iter=1, random_state=0).fit(X, sample_weight=np.arange(20_000) % 2)
+    assert model.cluster_centers_.max() < 1
+
+
+def test_a_sample_finds_every_one_of_few_distinct_rows():
+    X = np.repeat([[0.1], [0.7], [1.3], [2]], [30_000, 1, 9000, 2], axis=0)
+    model = KMeans(4, random_state=0).fit(X)
+    assert (model.inertia_, model.n_iter_) == (0, 1)
 
 
 def test_random_starts_are_uniform_over_pairs_of_rows():

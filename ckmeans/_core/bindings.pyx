@@ -24,7 +24,7 @@ from .base cimport (
     take,
 )
 from .data cimport Data, Path, open_data
-from .distances cimport check_centers, inertia, transform
+from .distances cimport check_centers, inertia
 from .isa cimport Kernels, choose_kernels
 from .lloyd cimport Options, Progress, Result
 from .local cimport PLUSPLUS, RANDOM_PARTITION, RANDOM_ROWS, SUPPLIED, Start, fit_local
@@ -32,6 +32,7 @@ from .random cimport Random, new_random
 from .rows cimport Chunk, Column, array_rows, frame_rows
 from .seeding cimport choose_rows
 from .team cimport default_threads, new_team, openmp_version
+from .transform cimport transform
 
 import os
 
@@ -146,6 +147,10 @@ cdef class Engine:
 
     def __dealloc__(self):
         release(&self.arena)
+
+    @property
+    def parallel_seconds(self):
+        return self.data.team.parallel_seconds
 
     cdef Column* _describe(self, list columns) except NULL:
         cdef Column* out = <Column*>take(&self.arena, len(columns), sizeof(Column))

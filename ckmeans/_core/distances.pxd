@@ -33,6 +33,3 @@ cdef Status inertia(
 cdef Status farthest_rows(
     Data* data, const double* centers, const int32_t* labels, FarRow* out, int64_t* count
 ) noexcept nogil
-cdef Status transform(
-    Data* data, const double* centers, int32_t k, void* out, bint single
-) noexcept nogil

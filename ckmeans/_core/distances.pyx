@@ -1,7 +1,7 @@
 """Squared distances by the float64 definition, and the passes that need no more."""
 
-from libc.float cimport DBL_MAX, DBL_MIN, FLT_MAX
-from libc.math cimport isfinite, sqrt
+from libc.float cimport DBL_MIN
+from libc.math cimport isfinite
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy
 
@@ -19,7 +19,7 @@ from .base cimport (
 )
 from .data cimport fetch, fetch_weights, list_rows
 from .isa cimport TILE
-from .team cimport Task, parallel_for, task_size
+from .team cimport Task, parallel_for
 from .tuning cimport STRIPE, exact_cost
 
 cdef int32_t[TILE] FIRST_CENTER  # all zero
@@ -244,49 +244,3 @@ cdef int _farther_first(const void* first, const void* second) noexcept nogil:
     if a.distance != b.distance:
         return -1 if a.distance > b.distance else 1
     return (a.row > b.row) - (a.row < b.row)
-
-
-cdef struct Transform:
-    Data* data
-    const double* centers
-    int32_t k
-    int64_t block
-    void* out
-    bint single
-
-
-cdef Status transform(
-    Data* data, const double* centers, int32_t k, void* out, bint single
-) noexcept nogil:
-    """Write the n x k distances, not squared, as float32 or float64."""
-    cdef int64_t n = data.rows.n
-    cdef double cost = k * exact_cost(data.rows.d)
-    cdef int64_t block = task_size(&data.team, n, cost, 1, STRIPE)
-    cdef Transform job = Transform(data, centers, k, block, out, single)
-    return check_centers(centers, k, data.rows.d) or parallel_for(
-        &data.team, _transform_block, &job, ceil_div(n, block), n * cost
-    )
-
-
-cdef Status _transform_block(void* context, int64_t block, int thread) noexcept nogil:
-    cdef Transform job = (<Transform*>context)[0]
-    cdef int64_t first = block * job.block, d = job.data.rows.d, j, r
-    cdef int64_t stop = min(first + job.block, job.data.rows.n)
-    cdef double largest = FLT_MAX if job.single else DBL_MAX, distance
-    cdef int64_t[TILE] rows
-    cdef double[TILE] squares
-    cdef Batch batch
-    while first < stop:
-        fetch(job.data, thread, rows, list_rows(first, stop, job.data.batch, rows), &batch)
-        for j in range(job.k):
-            batch_distances(&job.data.kernels, &batch, job.centers + j * d, squares)
-            for r in range(batch.count):
-                distance = sqrt(squares[r])
-                if not distance <= largest:
-                    return NOT_FINITE
-                if job.single:
-                    (<float*>job.out)[(first + r) * job.k + j] = <float>distance
-                else:
-                    (<double*>job.out)[(first + r) * job.k + j] = distance
-        first += batch.count
-    return OK

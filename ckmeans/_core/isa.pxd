@@ -6,6 +6,7 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 cdef extern from "kernels/kernels.h" nogil:
     enum:
         TILE "CK_TILE"
+        MAX_LANES "CK_MAX_LANES"
         MIN_RUN "CK_MIN_RUN"
         SUM_PARTS "CK_SUM_PARTS"
 
@@ -87,6 +88,7 @@ cdef extern from "kernels/kernels.h" nogil:
         void (*sift)(const Tile*, int, Sieve*) nogil
         uint64_t (*loosen)(const Drifts*, const int32_t*, int, float*, float*, float*) nogil
         void (*distances)(const Batch*, const double*, const int32_t*, double*) nogil
+        void (*panel_distances)(Batch*, const double*, double*) nogil
         void (*accumulate)(const Batch*, const double*, int, const int32_t*, double*) nogil
         void (*merge)(double*, const double*, int64_t) nogil
         void (*mean)(const double*, int64_t, double*) nogil

@@ -3,11 +3,13 @@
 from libc.string cimport memset
 
 from .base cimport OK, Arena, new_arena, release, status_of, take
+from .coreset cimport seed_from_sample, worth_sampling
 from .distances cimport FarRow, farthest_rows, inertia
 from .lloyd cimport Source, fit
 from .moves cimport Moves, count_moves, new_moves, next_slab
-from .prune cimport Pruner, assign_slab, open_pruner, set_label, start_pass
+from .prune cimport Pruner, open_pruner, set_label, start_pass
 from .random cimport Random, new_random, next_bits
+from .reassign cimport assign_slab
 from .seeding cimport choose_rows, random_partition
 from .sums cimport (
     Sums,
@@ -74,6 +76,8 @@ cdef Status _start(void* state, Random* random, double* centers) noexcept nogil:
     local.centers = centers
     if start.init == SUPPLIED:
         return start.supply(local.options.context, next_bits(random), centers)
+    if start.init == PLUSPLUS and worth_sampling(local.data.rows.n, k):
+        return seed_from_sample(local.data, random, start.trials, k, local.labels, centers)
     cdef int64_t trials = start.trials if start.init == PLUSPLUS else 0
     cdef int64_t* rows = <int64_t*>take(&local.arena, k, sizeof(int64_t))
     cdef Status status = status_of(&local.arena) or choose_rows(

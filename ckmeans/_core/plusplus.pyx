@@ -116,10 +116,13 @@ cdef void _mark_all(Seeder* seeder, int64_t slot) noexcept nogil:
 
 cdef Status _take_first(Seeder* seeder, int64_t row) noexcept nogil:
     """A row that is not finite keeps its infinite mass, which the urn refuses."""
-    fill_urn(seeder.urn, INFINITY)
     read_row(&seeder.data.rows, row, _point(seeder, seeder.capacity))
     _mark_all(seeder, seeder.capacity)
-    return _over_marks(seeder, _take_block, 1) or weigh_urn(seeder.urn)
+    return (
+        fill_urn(seeder.urn, INFINITY)
+        or _over_marks(seeder, _take_block, 1)
+        or weigh_urn(seeder.urn)
+    )
 
 
 cdef Status _run_trials(

@@ -41,7 +41,8 @@ cdef struct Pruner:
     int64_t passes
     Strategy strategy
     Nearby nearby
-    int64_t block, sorted_block  # rows in a task
+    int64_t block  # rows in a task: one of the next two
+    int64_t plain_block, sorted_block
     Pending* pending  # one per thread
     Moves* moves
 
@@ -56,5 +57,4 @@ cdef Status open_pruner(
     Arena* arena,
 ) noexcept nogil
 cdef Status start_pass(Pruner* pruner, const double* shifts) noexcept nogil
-cdef Status assign_slab(Pruner* pruner) noexcept nogil
 cdef void set_label(Pruner* pruner, int64_t row, int32_t label) noexcept nogil

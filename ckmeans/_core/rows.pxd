@@ -37,6 +37,7 @@ cdef struct Rows:
     Chunk first
     int64_t column_stride
     const Column* columns  # NULL for an array
+    const int64_t* subset  # if not NULL, row i is row subset[i] of X
     int64_t row_bytes
     bint single  # float32 holds every value exactly
     bint in_place  # the kernels can read the rows as they lie
@@ -46,6 +47,7 @@ cdef Rows array_rows(
     Chunk first, int64_t column_stride, int64_t n, int64_t d
 ) noexcept nogil
 cdef Rows frame_rows(const Column* columns, int64_t n, int64_t d) noexcept nogil
+cdef Rows subset_of(Rows rows, const int64_t* subset, int64_t n) noexcept nogil
 cdef int64_t staging_bytes(const Rows* rows) noexcept nogil
 cdef void load_batch(
     const Rows* rows, const int64_t* index, int count, char* staging, Batch* batch
@@ -58,3 +60,8 @@ cdef void read_row(const Rows* rows, int64_t row, double* out) noexcept nogil
 cdef void read_values(
     const Chunk* chunk, const int64_t* index, int64_t count, double* out
 ) noexcept nogil
+
+
+cdef inline bint rows_lie_together(const Rows* rows) noexcept nogil:
+    """Whether row i is the contiguous bytes at i times the stride."""
+    return rows.column_stride * rows.d == rows.row_bytes and rows.subset == NULL

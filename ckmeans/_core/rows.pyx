@@ -1,6 +1,7 @@
 """One view of X for every dtype and layout. All other modules see only batches."""
 
 from libc.stdint cimport (
+    INT64_MAX,
     int8_t,
     int16_t,
     int32_t,
@@ -14,7 +15,7 @@ from libc.stdlib cimport llabs
 from libc.string cimport memcpy
 
 from .base cimport CACHE_LINE, ceil_div
-from .isa cimport prefetch
+from .isa cimport TILE, prefetch
 
 
 cdef struct Half:
@@ -37,6 +38,19 @@ ctypedef fused real:
     float
     double
 
+cdef enum:
+    BAND = 8
+
+
+# Columns of one type, read side by side, since scattered stores cost more than loads.
+cdef struct Band:
+    const char* column[BAND]  # the address of row 0
+    int width
+    int64_t stride
+    Element element
+    bint swapped
+
+
 cdef int[11] SIZES = [1, 2, 4, 8, 1, 2, 4, 8, 2, 4, 8]  # by Element
 
 
@@ -51,6 +65,7 @@ cdef Rows array_rows(
         first=first,
         column_stride=column_stride,
         columns=NULL,
+        subset=NULL,
         row_bytes=d * size,
         single=_fits_float32(first.element),
         in_place=(
@@ -75,6 +90,11 @@ cdef Rows frame_rows(const Column* columns, int64_t n, int64_t d) noexcept nogil
     return rows
 
 
+cdef Rows subset_of(Rows rows, const int64_t* subset, int64_t n) noexcept nogil:
+    rows.subset, rows.n = subset, n
+    return rows
+
+
 cdef inline bint _fits_float32(Element element) noexcept nogil:
     return SIZES[<int>element] <= 2 or element == FLOAT32
 
@@ -96,7 +116,12 @@ cdef void load_batch(
     """Present the listed rows to the kernels, converted into `staging` if need be."""
     cdef const char* data = rows.first.data
     cdef int64_t stride = rows.first.stride
+    cdef int64_t[TILE] in_x
     cdef int r
+    if rows.subset != NULL:
+        for r in range(count):
+            in_x[r] = rows.subset[index[r]]
+        index = in_x
     batch.d = rows.d
     batch.count = count
     batch.single = rows.single
@@ -113,13 +138,9 @@ cdef void load_batch(
         _read_rows(rows, index, count, <double*>staging, stride // sizeof(double))
 
 
-cdef inline bint _rows_lie_together(const Rows* rows) noexcept nogil:
-    return rows.column_stride * rows.d == rows.row_bytes
-
-
 cdef Ahead rows_ahead(const Rows* rows, const int64_t* index, int count) noexcept nogil:
     """The hardware keeps up with short rows by itself."""
-    if not _rows_lie_together(rows) or rows.row_bytes < CACHE_LINE // 2:
+    if not rows_lie_together(rows) or rows.row_bytes < CACHE_LINE // 2:
         count = 0
     return Ahead(rows.first.data, index, rows.first.stride, rows.column_stride, count)
 
@@ -128,7 +149,7 @@ cdef void prefetch_rows(const Rows* rows, const int64_t* index, int64_t count) n
     """Start on the first lines of scattered rows; the hardware follows from there."""
     cdef int64_t last = min(rows.row_bytes, 4 * CACHE_LINE) - 1, r, line
     cdef const char* row
-    for r in range(count if _rows_lie_together(rows) else 0):
+    for r in range(count if rows_lie_together(rows) else 0):
         row = rows.first.data + index[r] * rows.first.stride
         for line in range(last // CACHE_LINE + 1):
             prefetch(row + line * CACHE_LINE)
@@ -136,121 +157,157 @@ cdef void prefetch_rows(const Rows* rows, const int64_t* index, int64_t count) n
 
 
 cdef void read_row(const Rows* rows, int64_t row, double* out) noexcept nogil:
+    if rows.subset != NULL:
+        row = rows.subset[row]
     _read_rows(rows, &row, 1, out, rows.d)
 
 
 cdef void read_values(
     const Chunk* chunk, const int64_t* index, int64_t count, double* out
 ) noexcept nogil:
-    _read(chunk, index, count, out, 1)
+    cdef Band band
+    _start(&band, chunk)
+    _read(&band, index, count, out, 1)
+
+
+cdef inline void _start(Band* band, const Chunk* chunk) noexcept nogil:
+    band.stride, band.element, band.swapped = chunk.stride, chunk.element, chunk.swapped
+    band.width, band.column[0] = 1, chunk.data - chunk.start * chunk.stride
 
 
 cdef void _read_rows(
     const Rows* rows, const int64_t* index, int count, real* out, int64_t pitch
 ) noexcept nogil:
     """Walk X in the direction in which its values lie closest."""
-    cdef Chunk line = rows.first
-    cdef int64_t r, t
+    cdef int64_t t = 0, r, c
+    cdef Band band
+    _start(&band, &rows.first)
     if rows.columns != NULL:
-        for t in range(rows.d):
-            _read_column(&rows.columns[t], index, count, out + t, pitch)
+        _read_frame(rows, index, count, out, pitch)
     elif rows.d >= 8 and llabs(rows.column_stride) <= llabs(rows.first.stride):
-        line.stride = rows.column_stride
+        band.stride = rows.column_stride
         for r in range(count):
-            line.data = rows.first.data + index[r] * rows.first.stride
-            _read(&line, NULL, rows.d, out + r * pitch, 1)
+            band.column[0] = rows.first.data + index[r] * rows.first.stride
+            _read(&band, NULL, rows.d, out + r * pitch, 1)
     else:
-        for t in range(rows.d):
-            line.data = rows.first.data + t * rows.column_stride
-            _read(&line, index, count, out + t, pitch)
+        while t < rows.d:
+            band.width = <int>min(rows.d - t, <int64_t>BAND)
+            for c in range(band.width):
+                band.column[c] = rows.first.data + (t + c) * rows.column_stride
+            _read(&band, index, count, out + t, pitch)
+            t += band.width
 
 
-cdef void _read_column(
-    const Column* column, const int64_t* index, int count, real* out, int64_t step
+cdef void _read_frame(
+    const Rows* rows, const int64_t* index, int count, real* out, int64_t pitch
 ) noexcept nogil:
-    """Read each run of rows that lie in one chunk."""
-    cdef int64_t low, high, middle
-    cdef int first = 0, stop
-    if column.count == 1:
-        _read(column.chunks, index, count, out, step)
-        return
-    while first < count:
-        low, high = 0, column.count
-        while high - low > 1:
-            middle = (low + high) // 2
-            if column.chunks[middle].start <= index[first]:
-                low = middle
-            else:
-                high = middle
-        stop = first + 1
-        while (
-            stop < count
-            and column.chunks[low].start <= index[stop]
-            and (high == column.count or index[stop] < column.chunks[high].start)
-        ):
-            stop += 1
-        _read(&column.chunks[low], index + first, stop - first, out + first * step, step)
-        first = stop
+    """Read neighbouring columns together where one chunk of each holds all the rows."""
+    cdef int64_t low = INT64_MAX, high = 0, t = 0, r
+    cdef const Chunk* chunk
+    cdef Band band
+    for r in range(count):
+        low, high = min(low, index[r]), max(high, index[r])
+    while t < rows.d:
+        chunk = _chunk_holding(&rows.columns[t], low, high)
+        if chunk == NULL:
+            for r in range(count):
+                _start(&band, _chunk_holding(&rows.columns[t], index[r], index[r]))
+                _read(&band, index + r, 1, out + r * pitch + t, pitch)
+        else:
+            _start(&band, chunk)
+            while band.width < min(rows.d - t, <int64_t>BAND):
+                if not _join(&band, _chunk_holding(&rows.columns[t + band.width], low, high)):
+                    break
+            _read(&band, index, count, out + t, pitch)
+        t += band.width
+
+
+cdef inline const Chunk* _chunk_holding(
+    const Column* column, int64_t first, int64_t last
+) noexcept nogil:
+    cdef int64_t low = 0, high = column.count, middle
+    while high - low > 1:
+        middle = (low + high) // 2
+        if column.chunks[middle].start <= first:
+            low = middle
+        else:
+            high = middle
+    if high < column.count and column.chunks[high].start <= last:
+        return NULL
+    return &column.chunks[low]
+
+
+cdef inline bint _join(Band* band, const Chunk* chunk) noexcept nogil:
+    if chunk == NULL or chunk.stride != band.stride:
+        return False
+    if chunk.element != band.element or chunk.swapped != band.swapped:
+        return False
+    band.column[band.width] = chunk.data - chunk.start * chunk.stride
+    band.width += 1
+    return True
 
 
 cdef void _read(
-    const Chunk* chunk, const int64_t* index, int64_t count, real* out, int64_t step
+    const Band* band, const int64_t* index, int64_t count, real* out, int64_t pitch
 ) noexcept nogil:
-    """Convert the listed values to out[::step], or the first ones if `index` is NULL."""
-    if chunk.element == INT8:
-        _convert(<int8_t*>NULL, chunk[0], index, count, out, step)
-    elif chunk.element == INT16:
-        _convert(<int16_t*>NULL, chunk[0], index, count, out, step)
-    elif chunk.element == INT32:
-        _convert(<int32_t*>NULL, chunk[0], index, count, out, step)
-    elif chunk.element == INT64:
-        _convert(<int64_t*>NULL, chunk[0], index, count, out, step)
-    elif chunk.element == UINT8:
-        _convert(<uint8_t*>NULL, chunk[0], index, count, out, step)
-    elif chunk.element == UINT16:
-        _convert(<uint16_t*>NULL, chunk[0], index, count, out, step)
-    elif chunk.element == UINT32:
-        _convert(<uint32_t*>NULL, chunk[0], index, count, out, step)
-    elif chunk.element == UINT64:
-        _convert(<uint64_t*>NULL, chunk[0], index, count, out, step)
-    elif chunk.element == FLOAT16:
-        _convert(<Half*>NULL, chunk[0], index, count, out, step)
-    elif chunk.element == FLOAT32:
-        _convert(<float*>NULL, chunk[0], index, count, out, step)
+    """Convert the listed rows of a band, or its first rows if `index` is NULL."""
+    if count == 0:
+        return
+    if band.element == INT8:
+        _convert(<int8_t*>NULL, band, index, count, out, pitch)
+    elif band.element == INT16:
+        _convert(<int16_t*>NULL, band, index, count, out, pitch)
+    elif band.element == INT32:
+        _convert(<int32_t*>NULL, band, index, count, out, pitch)
+    elif band.element == INT64:
+        _convert(<int64_t*>NULL, band, index, count, out, pitch)
+    elif band.element == UINT8:
+        _convert(<uint8_t*>NULL, band, index, count, out, pitch)
+    elif band.element == UINT16:
+        _convert(<uint16_t*>NULL, band, index, count, out, pitch)
+    elif band.element == UINT32:
+        _convert(<uint32_t*>NULL, band, index, count, out, pitch)
+    elif band.element == UINT64:
+        _convert(<uint64_t*>NULL, band, index, count, out, pitch)
+    elif band.element == FLOAT16:
+        _convert(<Half*>NULL, band, index, count, out, pitch)
+    elif band.element == FLOAT32:
+        _convert(<float*>NULL, band, index, count, out, pitch)
     else:
-        _convert(<double*>NULL, chunk[0], index, count, out, step)
+        _convert(<double*>NULL, band, index, count, out, pitch)
 
 
 cdef inline void _convert(
-    stored* kind,
-    Chunk chunk,
-    const int64_t* index,
-    int64_t count,
-    real* out,
-    int64_t step,
+    stored* kind, const Band* band, const int64_t* index, int64_t count, real* out, int64_t pitch
 ) noexcept nogil:
-    """The first two loops are the common cases of the third, in forms that run fast."""
+    """The first three cases are the common forms of the last, as loops that run fast."""
+    cdef const char* first = band.column[0]
+    cdef int64_t stride = band.stride, offset, i, c
+    cdef bint native = not band.swapped
     cdef char[8] flipped
     cdef const char* source
-    cdef int64_t i
     cdef size_t byte
-    if index != NULL and not chunk.swapped:
+    if native and index == NULL and stride == sizeof(stored):
         for i in range(count):
-            source = chunk.data + (index[i] - chunk.start) * chunk.stride
-            _convert_one(kind, source, out + i * step)
-    elif chunk.stride == sizeof(stored) and step == 1 and not chunk.swapped:
+            _convert_one(kind, first + i * sizeof(stored), out + i)
+    elif native and index != NULL and band.width == BAND:
         for i in range(count):
-            _convert_one(kind, chunk.data + i * sizeof(stored), out + i)
+            offset = index[i] * stride
+            for c in range(BAND):
+                _convert_one(kind, band.column[c] + offset, out + i * pitch + c)
+    elif native and index != NULL:
+        for c in range(band.width):
+            for i in range(count):
+                _convert_one(kind, band.column[c] + index[i] * stride, out + i * pitch + c)
     else:
-        for i in range(count):
-            source = chunk.data + chunk.stride * (
-                i if index == NULL else index[i] - chunk.start
-            )
-            if chunk.swapped:
-                for byte in range(sizeof(stored)):
-                    flipped[byte] = source[sizeof(stored) - 1 - byte]
-                source = flipped
-            _convert_one(kind, source, out + i * step)
+        for c in range(band.width):
+            for i in range(count):
+                source = band.column[c] + (i if index == NULL else index[i]) * stride
+                if band.swapped:
+                    for byte in range(sizeof(stored)):
+                        flipped[byte] = source[sizeof(stored) - 1 - byte]
+                    source = flipped
+                _convert_one(kind, source, out + i * pitch + c)
 
 
 cdef inline void _convert_one(stored* kind, const char* source, real* out) noexcept nogil:

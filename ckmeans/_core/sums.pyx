@@ -1,7 +1,7 @@
 """Each cluster's running sum, and its mean.
 
 Only rows that change cluster are added and removed. A sum carries about 106 bits and a
-bound on what it has lost (see kernels/exact.h); where a removal leaves that loss
+bound on what it has lost (see kernels/sums.h); where a removal leaves that loss
 visible, the cluster is summed afresh.
 
 Stripes of rows go in turn to a number of partial sums that depends on n, k and d alone,
@@ -18,7 +18,7 @@ from .data cimport fetch, fetch_weights
 from .distances cimport distance_between
 from .isa cimport SUM_PARTS, TILE, Batch
 from .moves cimport Move, count_blocks, count_moves, next_slab
-from .rows cimport prefetch_rows
+from .rows cimport prefetch_rows, rows_lie_together
 from .team cimport parallel_for, task_size
 from .tuning cimport PARTIAL_SUMS, STRIPE, sum_cost
 
@@ -115,8 +115,10 @@ cdef Status apply_moves(Sums* sums) noexcept nogil:
     cdef double cost = 2 * count_moves(moves) * sum_cost(sums.data.rows.d)
     cdef int64_t stripes = ceil_div(moves.stop - moves.start, STRIPE)
     cdef int64_t ranges = ceil_div(sums.data.team.size, min(sums.parts, stripes))
-    # Each range reads the whole list of moves, which is nothing beside wide rows.
-    ranges *= clamp(sums.data.rows.d // 32 // sums.parts, 1, 8)
+    # Each range reads the whole list of moves, which is nothing beside wide rows. But in
+    # a column, each would read the same cache lines.
+    if rows_lie_together(&sums.data.rows):
+        ranges *= clamp(sums.data.rows.d // 32 // sums.parts, 1, 8)
     cdef Applying job = Applying(sums, min(ranges, <int64_t>sums.k))
     return parallel_for(&sums.data.team, _apply_range, &job, sums.parts * job.ranges, cost)
 

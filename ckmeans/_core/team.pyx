@@ -27,6 +27,7 @@ cdef Team new_team(int size) noexcept nogil:
         cancelled=NULL,
         context=NULL,
         next_poll=ck_seconds() + POLL_MS / 1000.0,
+        parallel_seconds=0,
     )
 
 
@@ -49,8 +50,10 @@ cdef Status parallel_for(
         for index in range(count):
             _run(team, task, job, index, 0, shared)
     else:
+        team.parallel_seconds -= ck_seconds()
         for index in prange(count, num_threads=team.size, schedule="dynamic"):
             _run(team, task, job, index, threadid(), shared)
+        team.parallel_seconds += ck_seconds()
     return <Status>status
 
 

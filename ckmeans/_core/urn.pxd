@@ -13,7 +13,7 @@ cdef struct Urn:
 
 
 cdef Status open_urn(Urn* urn, Data* data, Arena* arena) noexcept nogil
-cdef void fill_urn(Urn* urn, double mass) noexcept nogil
+cdef Status fill_urn(Urn* urn, double mass) noexcept nogil
 cdef Status weigh_urn(Urn* urn) noexcept nogil
 cdef int64_t draw(const Urn* urn, Random* random) noexcept nogil
 cdef Status draw_distinct(

@@ -23,10 +23,23 @@ cdef Status open_urn(Urn* urn, Data* data, Arena* arena) noexcept nogil:
     return status_of(arena)
 
 
-cdef void fill_urn(Urn* urn, double mass) noexcept nogil:
+cdef struct Filling:
+    double* masses
+    int64_t n
+    double mass
+
+
+cdef Status fill_urn(Urn* urn, double mass) noexcept nogil:
+    cdef Filling job = Filling(urn.mass, urn.data.rows.n, mass)
+    return parallel_for(&urn.data.team, _fill_stripe, &job, ceil_div(job.n, STRIPE), job.n / 4)
+
+
+cdef Status _fill_stripe(void* context, int64_t stripe, int thread) noexcept nogil:
+    cdef Filling job = (<Filling*>context)[0]
     cdef int64_t row
-    for row in range(urn.data.rows.n):
-        urn.mass[row] = mass
+    for row in range(stripe * STRIPE, min((stripe + 1) * STRIPE, job.n)):
+        job.masses[row] = job.mass
+    return OK
 
 
 cdef Status weigh_urn(Urn* urn) noexcept nogil:
@@ -50,9 +63,9 @@ cdef Status _weigh_stripe(void* context, int64_t stripe, int thread) noexcept no
 
 cdef int _shares(const Urn* urn, int64_t leaf, double* shares) noexcept nogil:
     cdef int64_t[LEAF] rows
-    cdef int count = list_rows(leaf * LEAF, urn.data.rows.n, LEAF, rows), r
-    if count > 0:
-        fetch_weights(urn.data, rows, count, shares)
+    cdef int count = <int>min(urn.data.rows.n - leaf * LEAF, <int64_t>LEAF), r
+    list_rows(leaf * LEAF, (leaf + 1) * LEAF, LEAF, rows)
+    fetch_weights(urn.data, rows, count, shares)
     for r in range(count):
         shares[r] *= urn.mass[leaf * LEAF + r]
     return count
@@ -95,10 +108,10 @@ cdef Status draw_distinct(
     If too few rows have any weight, the first is repeated.
     """
     cdef int64_t j, node
-    fill_urn(urn, 1)
+    cdef Status status = fill_urn(urn, 1)
     for j in range(known):
         urn.mass[rows[j]] = 0
-    cdef Status status = weigh_urn(urn)
+    status = status or weigh_urn(urn)
     for j in range(known, count if status == OK else 0):
         if is_empty(urn):
             rows[j] = rows[0]

@@ -190,7 +190,8 @@ static void check_loosen(void) {
     float upper[CK_TILE] = {0}, lower[CK_TILE] = {0}, before[CK_TILE];
     double above[CK_TILE], below[CK_TILE];
     int32_t labels[CK_TILE];
-    for (int j = 0; j < k; j++) each[j] = (ck_drift){uniform(), uniform(), 9 * uniform(), uniform()};
+    for (int j = 0; j < k; j++)
+        each[j] = (ck_drift){uniform(), uniform(), 9 * uniform(), uniform()};
     for (int r = 0; r < n; r++) {
         ck_drift drift = each[labels[r] = uniform() * k];
         double old = lower[r] = 4 * uniform();
@@ -222,6 +223,13 @@ static void check_float64(void) {
     for (int r = 0; r < n; r++) labels[r] = uniform() * k, weights[r] = unit ? 1 : uniform();
     kernels.distances(&batch, centers, labels, out);
     for (int r = 0; r < n; r++) REQUIRE(out[r] == distance(rows[r], centers + labels[r] * d));
+
+    double panel[MAX_D * CK_MAX_LANES], found[CK_TILE * CK_MAX_LANES];
+    int lanes = kernels.lanes;
+    for (int i = 0; i < d * lanes; i++) panel[i] = centers[i % lanes % k * d + i / lanes];
+    kernels.panel_distances(&batch, panel, found);
+    for (int i = 0; i < n * lanes; i++)
+        REQUIRE(found[i] == sqrt(distance(rows[i / lanes], centers + i % lanes % k * d)));
 
     average(&kernels, weights, unit, mean);
     average(&portable, weights, unit, expected);

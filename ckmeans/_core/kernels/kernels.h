@@ -11,6 +11,7 @@
 
 /* Rows in a tile. A set of them is one 64-bit mask. */
 #define CK_TILE 64
+#define CK_MAX_LANES 16
 
 /* Squared lengths in frame units that keep every float32 operation finite. A row from
  * CK_FAR_ROW on scores below zero against every centre, so that it is settled. A centre
@@ -144,6 +145,9 @@ typedef struct {
     /* out[r] = the squared distance from row r to centre ids[r], by the definition. */
     void (*distances)(const ck_batch *batch, const double *centers, const int32_t *ids,
                       double *out);
+    /* Pad a batch, and write its distances, not squared, to a d x lanes panel of centres
+     * as the rows of a CK_TILE x lanes array. */
+    void (*panel_distances)(ck_batch *batch, const double *panel, double *out);
     /* Add weights[r] * (row r, 1) to sum number ids[r], of width d + 1. `unit` says that
      * every weight is 1 or -1. */
     void (*accumulate)(const ck_batch *batch, const double *weights, int unit,

@@ -74,6 +74,7 @@ INLINE void v_transpose(floats *v) {
 #define d_add vaddq_f64
 #define d_sub vsubq_f64
 #define d_mul vmulq_f64
+#define d_sqrt vsqrtq_f64
 #define d_tree(s) vaddvq_f64(vpaddq_f64(vpaddq_f64(s[0], s[1]), vpaddq_f64(s[2], s[3])))
 
 #define BYTE_MAX 127

@@ -88,6 +88,7 @@ INLINE void d_store(double *p, doubles a) { memcpy(p, &a, sizeof a); }
 INLINE doubles d_add(doubles a, doubles b) { APPLY(doubles, +); }
 INLINE doubles d_sub(doubles a, doubles b) { APPLY(doubles, -); }
 INLINE doubles d_mul(doubles a, doubles b) { APPLY(doubles, *); }
+INLINE doubles d_sqrt(doubles a) { LANEWISE(doubles, sqrt(a.lane[i])); }
 INLINE double d_pair(doubles a) { return a.lane[0] + a.lane[1]; }
 
 /* ((s0 + s1) + (s2 + s3)) + ((s4 + s5) + (s6 + s7)), of eight values in order. */

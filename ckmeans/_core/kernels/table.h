@@ -16,6 +16,7 @@ INLINE void pad_features(const ck_tile *tile) {
 }
 
 #include "exact.h"
+#include "sums.h"
 #include "pack.h"
 #include "scores.h"
 #include "screen.h"
@@ -52,6 +53,7 @@ const ck_kernels TABLE(NAME) = {
     .sift = sift,
     .loosen = loosen,
     .distances = distances,
+    .panel_distances = panel_distances,
     .accumulate = accumulate,
     .merge = merge,
     .mean = mean,

@@ -51,6 +51,7 @@ INLINE void v_transpose(floats *v) {
 #define d_add V(add_pd)
 #define d_sub V(sub_pd)
 #define d_mul V(mul_pd)
+#define d_sqrt V(sqrt_pd)
 
 INLINE double tree_of_halves(__m256d low, __m256d high) {
     __m256d pairs = _mm256_add_pd(_mm256_unpacklo_pd(low, high), _mm256_unpackhi_pd(low, high));

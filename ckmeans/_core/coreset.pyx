@@ -1,0 +1,143 @@
+"""k-means++ on a weighted sample, for a pass or two over X instead of many.
+
+Rough centres come from a sample drawn by weight. The real sample is then drawn by each
+row's sensitivity (Bachem, Lucic and Krause, Practical coreset constructions, 2017): half
+by its distance from those centres, so that a group they missed is seen however small it
+is, and half equally among their clusters, so that a small one they found is kept.
+
+A very distant group can take all of the first half and hide a nearer one. The new centres
+then look far better than the rough ones, and become the rough ones of another round.
+"""
+
+from libc.stdlib cimport qsort
+
+from .assign cimport assign
+from .base cimport OK, Arena, new_arena, release, take
+from .data cimport fetch_weights, list_rows
+from .isa cimport TILE
+from .rows cimport FLOAT64, Chunk, subset_of
+from .seeding cimport choose_rows
+from .urn cimport Urn, draw, fill_urn, is_empty, open_urn, weigh_urn
+
+# Keeps the masses finite where a row or a cluster has next to no weight.
+cdef double TINY = 1e-200
+
+
+cdef enum:
+    MAX_ROUNDS = 16  # each after the first at least halves the estimated potential
+
+
+cdef inline int64_t _sample_size(int32_t k) noexcept nogil:
+    """Large enough to leave the mean inertia within 1% (benchmarks/seeding.py)."""
+    return 4096 + 40 * <int64_t>k
+
+
+cdef bint worth_sampling(int64_t n, int32_t k) noexcept nogil:
+    return n >= 2 * _sample_size(k)
+
+
+cdef struct Coreset:
+    Urn urn  # over all rows
+    Data sample
+    int64_t* rows
+    double* weights
+    int32_t k
+    int64_t* chosen
+    double* shares
+    int32_t* labels
+    double* centers
+
+
+cdef Status seed_from_sample(
+    Data* data, Random* random, int64_t trials, int32_t k, int32_t* labels, double* centers
+) noexcept nogil:
+    """`labels` is room for n of them."""
+    cdef Arena arena = new_arena()
+    cdef int64_t size = _sample_size(k)
+    cdef int rounds = 0
+    cdef bint settled = False
+    cdef Coreset job
+    job.k, job.labels, job.centers = k, labels, centers
+    job.rows = <int64_t*>take(&arena, size, sizeof(int64_t))
+    job.weights = <double*>take(&arena, size, sizeof(double))
+    job.chosen = <int64_t*>take(&arena, k, sizeof(int64_t))
+    job.shares = <double*>take(&arena, k, sizeof(double))
+    job.sample = data[0]
+    job.sample.rows, job.sample.weight_scale = subset_of(data.rows, job.rows, size), 1
+    job.sample.weights = Chunk(NULL, sizeof(double), 0, FLOAT64, False)
+    cdef Status status = (
+        open_urn(&job.urn, data, &arena)
+        or fill_urn(&job.urn, 1)
+        or _draw_sample(&job.urn, random, job.rows, size)
+        or choose_rows(&job.sample, random, 1, k, job.chosen, centers)
+    )
+    job.sample.weights.data = <const char*>job.weights
+    while status == OK and not settled and rounds < MAX_ROUNDS:
+        status = _reseed(&job, random, trials, &settled)
+        rounds += 1
+    release(&arena)
+    return status
+
+
+cdef Status _reseed(Coreset* job, Random* random, int64_t trials, bint* settled) noexcept nogil:
+    cdef Urn* urn = &job.urn
+    cdef int64_t size = job.sample.rows.n, i
+    cdef Status status = assign(
+        urn.data, job.centers, job.k, 1, job.labels, urn.mass
+    ) or weigh_urn(urn)
+    cdef double before = urn.tree[1], after = 0
+    settled[0] = is_empty(urn)
+    if status != OK or settled[0]:
+        return status
+    _to_sensitivities(urn, job.labels, job.k, job.shares)
+    status = _draw_sample(urn, random, job.rows, size)
+    for i in range(size if status == OK else 0):
+        job.weights[i] = urn.tree[1] / (size * urn.mass[job.rows[i]])
+    status = (
+        status
+        or choose_rows(&job.sample, random, trials, job.k, job.chosen, job.centers)
+        or assign(&job.sample, job.centers, job.k, 1, job.labels, urn.mass)
+    )
+    for i in range(size if status == OK else 0):
+        after += job.weights[i] * urn.mass[i]
+    settled[0] = after > before / 2
+    return status
+
+
+cdef void _to_sensitivities(
+    Urn* urn, const int32_t* labels, int32_t k, double* shares
+) noexcept nogil:
+    """Turn the masses from squared distances into sensitivities per unit weight."""
+    cdef int64_t n = urn.data.rows.n, first = 0, row
+    cdef int64_t[TILE] rows
+    cdef double[TILE] weights
+    cdef double total = urn.tree[1]
+    cdef int count, r
+    for r in range(k):
+        shares[r] = 0
+    while first < n:
+        count = list_rows(first, n, TILE, rows)
+        fetch_weights(urn.data, rows, count, weights)
+        for r in range(count):
+            shares[labels[first + r]] += weights[r]
+        first += count
+    for r in range(k):
+        shares[r] = 1 / (k * shares[r] + TINY)
+    for row in range(n):
+        urn.mass[row] = min(urn.mass[row] / total, 1 / TINY) + shares[labels[row]]
+
+
+cdef Status _draw_sample(Urn* urn, Random* random, int64_t* rows, int64_t size) noexcept nogil:
+    """Draw with replacement. The sample is sorted, so that X is read in order."""
+    cdef Status status = weigh_urn(urn)
+    cdef int64_t i
+    if status == OK:
+        for i in range(size):
+            rows[i] = draw(urn, random)
+        qsort(rows, size, sizeof(int64_t), _ascending)
+    return status
+
+
+cdef int _ascending(const void* first, const void* second) noexcept nogil:
+    cdef int64_t a = (<const int64_t*>first)[0], b = (<const int64_t*>second)[0]
+    return (a > b) - (a < b)
