@@ -86,6 +86,8 @@ def _quiet_run(workers, rounds):
         began, done = time.perf_counter(), 0
         while done < rounds or (done < 10 and time.perf_counter() - began < 15):
             for label, worker in workers.items():
+                if _is_hopeless(label, runs):
+                    continue
                 time.sleep(0.25)  # Idle threads of the last library spin for a while.
                 runs[label].append(worker.submit(_time).result())
             done += 1
@@ -94,6 +96,13 @@ def _quiet_run(workers, rounds):
             return runs
         print("The machine's speed changed; repeating.", file=sys.stderr)
     sys.exit("The machine is too busy to time anything.")
+
+
+def _is_hopeless(label, runs):
+    """Whether a peer took over 10 s, and over 1.5 times as long as another peer."""
+    peers = {name: min(r[0] for r in done) for name, done in runs.items() if done}
+    peers.pop("ckmeans", None)
+    return label in peers and peers[label] > max(10, 1.5 * min(peers.values()))
 
 
 def _probe():

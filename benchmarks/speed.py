@@ -65,7 +65,7 @@ TABLES = {
     "float64": partial(lloyd, TEN_SHAPES, ["lloyd", "elkan"], dtype="float64"),
     "converged": partial(lloyd, TEN_SHAPES[:6], ["lloyd", "elkan"], max_iter=10_000),
     "predict": partial(table, libraries.predict, TEN_SHAPES, ["lloyd", "faiss"]),
-    "seeding": partial(table, libraries.plusplus, SEEDED, ["lloyd"], rounds=10),
+    "seeding": partial(table, libraries.plusplus, SEEDED, ["lloyd"], rounds=5),
     "default": partial(table, libraries.default_fit, TEN_SHAPES, ["lloyd"]),
     "small": small,
     "threads": partial(lloyd, TEN_SHAPES, {"1 thread": ("ckmeans", {"n_threads": 1})}),

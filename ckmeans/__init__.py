@@ -5,17 +5,22 @@ from typing import Any
 from . import _sklearn
 from ._config import VERSION as __version__
 from ._config import show_config
+from ._lloyd import Step
 from .assignment import assign
-from .kmeans import KMeans, Step, k_means
-from .seeding import kmeans_plusplus
+from .kmeans import KMeans, k_means
+from .seeded import SeededKMeans
+from .seeding import kmeans_plusplus, min_max, robin
 
 __all__ = [
     "KMeans",
+    "SeededKMeans",
     "Step",
     "__version__",
     "assign",
     "k_means",
     "kmeans_plusplus",
+    "min_max",
+    "robin",
     "show_config",
 ]
 

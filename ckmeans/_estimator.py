@@ -24,9 +24,8 @@ OUTPUTS = ("default", "pandas", "polars")
 def _defaults(constructor: Any) -> dict[str, Any]:
     from inspect import signature
 
-    return {
-        name: p.default for name, p in signature(constructor).parameters.items() if name != "self"
-    }
+    _, *parameters = signature(constructor).parameters.values()
+    return {p.name: p.default for p in parameters if p.kind is not p.VAR_KEYWORD}
 
 
 class Estimator:
@@ -36,18 +35,28 @@ class Estimator:
     feature_names_in_: Array
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """Return the constructor's arguments by name."""
-        return {name: getattr(self, name) for name in sorted(_defaults(type(self).__init__))}
+        """Return the constructor's arguments by name, and if `deep`, theirs as "outer__inner"."""
+        params = {name: getattr(self, name) for name in sorted(_defaults(type(self).__init__))}
+        for outer, value in list(params.items()) if deep else ():
+            if hasattr(value, "get_params") and not isinstance(value, type):
+                params |= {f"{outer}__{name}": inner for name, inner in value.get_params().items()}
+        return params
 
     def set_params(self, **params: Any) -> Self:
         """Change the constructor's arguments. They are checked by `fit`."""
-        known = self.get_params()
-        for name in params.keys() - known.keys():
-            raise ValueError(
-                f"Invalid parameter {name!r} for {type(self).__name__}."
-                f" Its parameters are {', '.join(known)}."
-            )
-        vars(self).update(params)
+        known = self.get_params(deep=False)
+        for name in params:
+            if name.partition("__")[0] not in known:
+                raise ValueError(
+                    f"Invalid parameter {name!r} for {type(self).__name__}."
+                    f" Its parameters are {', '.join(known)}."
+                )
+        for name in sorted(params):  # An outer one comes before its inner ones.
+            outer, _, inner = name.partition("__")
+            if inner:
+                getattr(self, outer).set_params(**{inner: params[name]})
+            else:
+                setattr(self, name, params[name])
         return self
 
     def __repr__(self) -> str:
@@ -55,7 +64,7 @@ class Estimator:
         with np.printoptions(threshold=12, edgeitems=2):
             changed = [
                 f"{name}={value!r}"
-                for name, value in self.get_params().items()
+                for name, value in self.get_params(deep=False).items()
                 if repr(value) != repr(defaults[name])
             ]
         return f"{type(self).__name__}({', '.join(changed)})"
@@ -65,7 +74,7 @@ class Estimator:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = dict(state)
-        if (version := state.pop("_format_version")) > FORMAT_VERSION:
+        if (version := state.pop("_format_version", 1)) > FORMAT_VERSION:
             raise ValueError(
                 f"This {type(self).__name__} was saved in format {version}, and this ckmeans"
                 f" reads up to format {FORMAT_VERSION}. Upgrade ckmeans."
@@ -73,7 +82,7 @@ class Estimator:
         vars(self).update(state)
 
     def __sklearn_clone__(self) -> Self:
-        twin = type(self)(**_sklearn.clone(self.get_params()))
+        twin = type(self)(**_sklearn.clone(self.get_params(deep=False)))
         for name in vars(self).keys() & {"_sklearn_output_config", "_weight_aliases"}:
             setattr(twin, name, dict(getattr(self, name)))
         return twin
@@ -104,12 +113,11 @@ class Estimator:
         table = Table(X)
         owner = type(self).__name__
         names, known = table.feature_names(), getattr(self, "feature_names_in_", None)
-        if names is not None and known is not None:
-            _compare_names(list(names), list(known))
-        elif names is not None:
+        table.check_names(known, "seen in fit")
+        if names is not None and known is None:
             message = f"X has feature names, but {owner} was fitted without feature names"
             warnings.warn(message, stacklevel=4)
-        elif known is not None:
+        elif names is None and known is not None:
             message = f"X does not have valid feature names, but {owner} was fitted with them"
             warnings.warn(message, stacklevel=4)
         if table.shape[1] != self.n_features_in_:
@@ -174,16 +182,3 @@ class Estimator:
             _sklearn.metadata_request(type(self).__name__, aliases)  # refuses a bad alias
             self._weight_aliases = aliases
         return self
-
-
-def _compare_names(names: list[str], known: list[str]) -> None:
-    if names == known:
-        return
-    unseen, missing = sorted({*names} - {*known}), sorted({*known} - {*names})
-    causes = [f"unseen in fit: {unseen}"] if unseen else []
-    causes += [f"missing: {missing}"] if missing else []
-    raise ValueError(
-        "The feature names of X differ from those in fit: "
-        + ("; ".join(causes) or f"they must come in the order {known}")
-        + "."
-    )

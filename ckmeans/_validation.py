@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ._arrays import as_real_array
 from ._config import default_threads
-from ._table import Table, as_real_array
+from ._table import Table
 
 if TYPE_CHECKING:
     from collections.abc import Collection
@@ -93,14 +94,26 @@ def check_weights(sample_weight: Any, table: Table) -> Array | None:
     return weights
 
 
-def check_centers(centers: Any, name: str, k: int | None = None, d: int | None = None) -> Array:
-    """Return finite centres as an aligned, C-contiguous float64 array."""
+def check_centers(centers: Any, name: str, X: Table | None, k: int | None = None) -> Array:
+    """Return finite centres for the rows of X, as a new C-contiguous float64 array."""
     table = Table(centers, name)
     if k not in (None, table.shape[0]):
         raise ValueError(f"{name} has shape {table.shape}, but n_clusters is {k}.")
-    if d not in (None, table.shape[1]):
-        raise ValueError(f"{name} has shape {table.shape}, but X has {d} features.")
+    if X is not None and X.shape[1] != table.shape[1]:
+        raise ValueError(f"{name} has shape {table.shape}, but X has {X.shape[1]} features.")
+    if X is not None and table.headers:
+        table.check_names(X.feature_names(), "of X")
     array = np.array(table.read_only() if table.array is None else table.array, float, order="C")
     if not np.isfinite(array).all():
         table.check_finite()
     return array
+
+
+def check_start(centers: Any, name: str, table: Table, k: int | None = None) -> Array:
+    """Round a start to the centres' dtype, since an empty cluster may keep it."""
+    start = check_centers(centers, name, table, k)
+    if table.float_type is np.float64:
+        return start
+    if np.abs(start).max() > np.finfo(np.float32).max:
+        raise ValueError(f"{name} has values too large for the float32 centres of this X.")
+    return start.astype(np.float32).astype(np.float64)

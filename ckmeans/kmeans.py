@@ -2,54 +2,34 @@
 
 from __future__ import annotations
 
-import sys
-import time
 import warnings
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from . import _sklearn
-from ._centers import CenterModel
-from ._core.bindings import INIT_NAMES, Engine
+from ._core.bindings import INIT_NAMES
+from ._lloyd import LloydModel
 from ._table import Table
 from ._validation import (
     check_centers,
     check_choice,
     check_integer,
     check_n_clusters,
-    check_seed,
-    check_threads,
-    check_tolerance,
+    check_start,
     check_weights,
 )
-from .seeding import default_trials
+from .seeding import method_for
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ._core.bindings import Details, Report
+    from ._lloyd import Step
     from ._table import Array
     from ._validation import RandomState
+    from .seeding import Method
 
 
-class Step(NamedTuple):
-    """The state after one iteration, as a `callback` gets it. The arrays are its to keep."""
-
-    iteration: int
-    """Counted from 1 in each restart."""
-    centers: Array
-    """The means of the rows as they were labelled before this iteration."""
-    labels: Array
-    """Each row's nearest among `centers`."""
-    inertia: float
-    n_moved: int
-    """The rows whose label changed."""
-    restart: int
-    """Counted from 0."""
-
-
-class KMeans(CenterModel):
+class KMeans(LloydModel):
     """Exact k-means clustering.
 
     Parameters
@@ -58,8 +38,8 @@ class KMeans(CenterModel):
     init : str, array-like of shape (n_clusters, d) or callable, default="k-means++"
         "k-means++" is greedy, with 2 + ln k trials; from 8192 + 80 k rows on, it runs on a
         weighted sample. "random" draws rows by weight, none twice. "random-partition" takes
-        the means of random labels. A callable is given ``(X, n_clusters, random_state=...)``
-        and returns centres.
+        the means of random labels. "min-max" and "robin" are `min_max` and `robin`. A callable
+        is given ``(X, n_clusters, random_state=...)`` and returns centres.
     n_init : int or "auto", default="auto"
         Restarts, of which the lowest inertia wins. "auto" is 10 for the two random starts
         and for a callable, and otherwise 1.
@@ -105,11 +85,6 @@ class KMeans(CenterModel):
     [0, 1]
     """
 
-    cluster_sizes_: Array
-    inertia_: float
-    n_iter_: int
-    converged_: bool
-
     def __init__(
         self,
         n_clusters: int = 8,
@@ -147,7 +122,7 @@ class KMeans(CenterModel):
         [1]
         """
         table = Table(centers, "centers")
-        start = check_centers(centers, "centers", params.get("n_clusters"))
+        start = check_centers(centers, "centers", None, params.get("n_clusters"))
         start = start.astype(table.float_type)
         model = cls(**{"n_clusters": len(start), "init": start, **params})
         model._publish(table.shape[1], table.feature_names(), cluster_centers_=start.copy())
@@ -160,54 +135,25 @@ class KMeans(CenterModel):
         k = check_n_clusters(self.n_clusters, table)
         check_choice(self.algorithm, "algorithm", ("lloyd", "elkan"))
         check_choice(self.copy_x, "copy_x", (True, False))
-        engine = Engine(
-            table, check_weights(sample_weight, table), k, check_threads(self.n_threads)
-        )
-        centers, labels, sizes, inertia, n_iter, n_empty, converged = engine.fit(
-            init=self._start(table, k),
-            trials=default_trials(k),
-            n_init=self._restarts(),
-            max_iter=check_integer(self.max_iter, "max_iter"),
-            tol=check_tolerance(self.tol, "tol"),
-            report=self._reporter(table),
-            detailed=self.callback is not None,
-            seed=check_seed(self.random_state),
-        )
-        if n_empty:
-            cause = "X has too few distinct rows of positive weight"
-            warnings.warn(
-                f"Only {k - n_empty} of the {k} clusters have rows: "
-                + (f"{cause}." if converged else f"the fit was cut short, or {cause}."),
-                _sklearn.exception("ConvergenceWarning"),
-                stacklevel=2,
-            )
-        self._publish(
-            table.shape[1],
-            names,
-            cluster_centers_=centers,
-            labels_=labels,
-            cluster_sizes_=sizes,
-            inertia_=inertia,
-            n_iter_=n_iter,
-            converged_=converged,
-        )
+        weights = check_weights(sample_weight, table)
+        results = self._run(table, weights, k, self._start(table, k), self._restarts())
+        self._publish(table.shape[1], names, **results)
         return self
 
-    def _start(self, table: Table, k: int) -> str | Callable[[int], Array]:
-        """Return the name of a start, or a function from a seed to the centres."""
+    def _start(self, table: Table, k: int) -> Method | Callable[[int], Array]:
         init = self.init
         if isinstance(init, str):
             check_choice(init, "init", INIT_NAMES)
-            return init
+            return method_for(init, k)
         if not callable(init):
-            centers = _round_start(init, "init", table, k)
+            centers = check_start(init, "init", table, k)
             return lambda seed: centers
 
         def call(seed: int) -> Array:
             table.check_finite()
             generator = np.random.RandomState([seed >> 32, seed & 0xFFFFFFFF])
             centers = init(table.read_only(), k, random_state=generator)
-            return _round_start(centers, "The result of init", table, k)
+            return check_start(centers, "The result of init", table, k)
 
         return call
 
@@ -215,7 +161,7 @@ class KMeans(CenterModel):
         named = isinstance(self.init, str)
         if isinstance(self.n_init, str):
             check_choice(self.n_init, "n_init, unless an integer,", ("auto",))
-            return 10 if (self.init != "k-means++" if named else callable(self.init)) else 1
+            return 10 if (self.init.startswith("random") if named else callable(self.init)) else 1
         n_init = check_integer(self.n_init, "n_init")
         if n_init == 1 or named or callable(self.init):
             return n_init
@@ -226,54 +172,24 @@ class KMeans(CenterModel):
         )
         return 1
 
-    def _reporter(self, table: Table) -> Report | None:
-        callback = self.callback
-        if callback is not None and not callable(callback):
-            raise TypeError(f"callback must be callable or None, not {callback!r}.")
-        verbose = self.verbose
-        if not isinstance(verbose, bool | np.bool_):
-            check_integer(verbose, "verbose", low=0)
-        if callback is None and not verbose:
-            return None
-        began = time.perf_counter()
-
-        def report(restart: int, iteration: int, n_moved: int, details: Details | None) -> bool:
-            if verbose:
-                print(
-                    f"run {restart + 1}, iteration {iteration}: {n_moved} rows moved,"
-                    f" {time.perf_counter() - began:.3f} s",
-                    file=sys.stderr,
-                )
-            if callback is None or details is None:
-                return False
-            centers, labels, inertia = details
-            centers = centers.astype(table.float_type)
-            return bool(
-                callback(Step(iteration, centers, labels.copy(), inertia, n_moved, restart))
-            )
-
-        return report
-
-
-def _round_start(centers: Any, name: str, table: Table, k: int) -> Array:
-    """Round a start to the centres' dtype, since an empty cluster may keep it."""
-    start = check_centers(centers, name, k, table.shape[1])
-    if table.float_type is np.float64:
-        return start
-    if np.abs(start).max() > np.finfo(np.float32).max:
-        raise ValueError(f"{name} has values too large for the float32 centres of this X.")
-    return start.astype(np.float32).astype(np.float64)
-
 
 def k_means(
     X: Any,
     n_clusters: int,
     *,
     sample_weight: Any = None,
+    init: Any = "k-means++",
+    n_init: int | str = "auto",
+    max_iter: int = 300,
+    verbose: int = 0,
+    tol: float = 1e-4,
+    random_state: RandomState = None,
+    copy_x: bool = True,
+    algorithm: str = "lloyd",
     return_n_iter: bool = False,
-    **params: Any,
+    n_threads: int | None = None,
 ) -> tuple[Array, Array, float] | tuple[Array, Array, float, int]:
-    """Fit `KMeans(n_clusters, **params)`, and return its centres, labels and inertia.
+    """Fit a `KMeans` with these parameters, and return its centres, labels and inertia.
 
     With `return_n_iter`, the number of iterations follows.
 
@@ -283,6 +199,17 @@ def k_means(
     >>> inertia
     1.0
     """
-    model = KMeans(n_clusters, **params).fit(X, sample_weight=sample_weight)
+    model = KMeans(
+        n_clusters,
+        init=init,
+        n_init=n_init,
+        max_iter=max_iter,
+        tol=tol,
+        n_threads=n_threads,
+        random_state=random_state,
+        verbose=verbose,
+        algorithm=algorithm,
+        copy_x=copy_x,
+    ).fit(X, sample_weight=sample_weight)
     results = model.cluster_centers_, model.labels_, model.inertia_
     return (*results, model.n_iter_) if return_n_iter else results

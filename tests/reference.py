@@ -29,10 +29,14 @@ def refill(X, centers, labels, weights):
     labels = labels.copy()
     distances = squared_distances(X, centers)[np.arange(len(X)), labels]
     empty = [j for j in range(len(centers)) if not weights[labels == j].any()]
+    seen = set()
     for row in np.argsort(-distances, kind="stable"):
         if not empty or distances[row] == 0:
             break
-        if weights[row] > 0 and np.count_nonzero(weights[labels == labels[row]]) > 1:
+        if weights[row] == 0 or tuple(X[row]) in seen:
+            continue
+        seen.add(tuple(X[row]))
+        if np.count_nonzero(weights[labels == labels[row]]) > 1:
             labels[row] = empty.pop(0)
     return labels
 

@@ -127,3 +127,33 @@ def test_read_only_input(column, tmp_path):
     for source in (frozen, np.load(tmp_path / "X.npy", mmap_mode="r")):
         assert KMeans(2, copy_x=False, random_state=0).fit(source).inertia_ == 1
         assert source.tobytes() == X.tobytes()
+
+
+@pytest.mark.parametrize("init", ["random", "random-partition"])
+@pytest.mark.parametrize(("distinct", "k"), [(300, 280), (300, 350)])
+@pytest.mark.usefixtures("allow_empty_clusters")
+def test_empty_clusters_do_not_all_take_copies_of_one_row(distinct, k, init):
+    X = np.repeat(np.random.default_rng(0).random((distinct, 3)), 400, axis=0)
+    model = KMeans(k, init=init, n_init=1, random_state=0).fit(X)
+    assert np.count_nonzero(model.cluster_sizes_) == min(distinct, k)
+    assert model.n_iter_ <= 15
+
+
+def test_vanishing_differences_within_distinct_clusters_are_no_error():
+    model = KMeans(2, random_state=0).fit([[1, 1e-200], [1, 1e-180], [0, 1], [0, 1]])
+    assert_pairs(model.labels_)
+    assert KMeans(1).fit([[0], [5]], sample_weight=[1, 1e-320]).inertia_ < 1e-300
+    with pytest.raises(ValueError, match="underflow"):
+        KMeans(2).fit([[0], [1e-160]])
+
+
+@pytest.mark.parametrize("weight", [1e-300, 1e-310, 1e-320])
+def test_a_cluster_of_tiny_weights(weight):
+    model = KMeans(2, init=[[-1.5], [5e-11]])
+    model.fit([[-1], [-2], [3e-11], [3e-11]], sample_weight=[1, 1, weight, weight])
+    assert model.cluster_centers_.tolist() == [[-1.5], [3e-11]]
+
+
+def test_the_variance_may_overflow_where_the_inertia_does_not():
+    X = np.c_[[*P, *P], [1e160] * 4 + [0] * 4]
+    assert KMeans(2, init=X[[0, 4]]).fit(X).inertia_ == 34

@@ -20,6 +20,17 @@ def test_parameters_and_repr():
     assert model.tol == 0
 
 
+def test_a_subclass_with_keywords_and_an_inner_estimator():
+    class Outer(KMeans):
+        def __init__(self, inner=None, **others):
+            super().__init__(**others)
+            self.inner = inner
+
+    model = Outer().set_params(inner__tol=0, inner=KMeans())
+    assert model.get_params()["inner__tol"] == 0
+    assert repr(model) == "Outer(inner=KMeans(tol=0))"
+
+
 def test_a_pickle_holds_only_parameters_and_plain_arrays():
     model = KMeans(3, random_state=0).fit(X).set_output(transform="default")
     plain = (int, float, str, dict, np.ndarray, type(None))
@@ -77,11 +88,11 @@ def test_feature_names(library):
     frame = pytest.importorskip(library).DataFrame({"a": X[:, 0], "b": X[:, 1]})
     model = KMeans(3, random_state=0).fit(frame)
     assert model.feature_names_in_.tolist() == ["a", "b"]
-    with pytest.raises(ValueError, match=r"must come in the order \['a', 'b'\]"):
+    with pytest.raises(ValueError, match="must come in the same order"):
         model.predict(frame[["b", "a"]])
     with pytest.raises(ValueError, match=r"missing: \['b'\]"):
         model.predict(frame[["a"]])
-    with pytest.raises(ValueError, match=r"unseen in fit: \['c'\]"):
+    with pytest.raises(ValueError, match=r"unknown: \['c'\]"):
         model.predict(type(frame)({"a": [1], "c": [1]}))
     with pytest.warns(UserWarning, match="X does not have valid feature names") as caught:
         model.predict(X)

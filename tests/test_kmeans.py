@@ -25,6 +25,8 @@ def steps_of(X, k=8, weights=None, **params):
     ("init", "runs"),
     [
         ("k-means++", 1),
+        ("min-max", 1),
+        ("robin", 1),
         ("random", 10),
         ("random-partition", 10),
         (X[:8], 1),
@@ -132,6 +134,12 @@ def test_too_few_rows_of_positive_weight(init):
         model = KMeans(4, init=init, random_state=0).fit(X, sample_weight=weights)
     assert model.inertia_ == 0
     assert {*map(tuple, model.cluster_centers_)} == {*map(tuple, X[:2])}
+
+
+def test_duplicates_that_start_on_their_centers_take_one_iteration():
+    rows = [[0, 0], [1, 1], [1, 1], [1, 0], [0, 1]]
+    with pytest.warns(ckmeans.ConvergenceWarning, match="Only 4 of the 5"):
+        assert KMeans(5, init=rows).fit(rows).n_iter_ == 1
 
 
 def test_from_centers_predicts_and_fits():

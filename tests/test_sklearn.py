@@ -52,6 +52,7 @@ def test_check_estimator():
     ],
 )
 def test_checks_that_check_estimator_leaves_out(check):
+    """All but check_dataframe_column_names_consistency, which matches scikit-learn's wording."""
     check("KMeans", KMeans())
 
 

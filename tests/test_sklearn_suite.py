@@ -27,7 +27,7 @@ EXCEPTIONS = {
     "test_kmeans_verbose": WORDING,
     "test_kmeans_warns_less_centers_than_unique_points": WORDING,
     "test_relocating_with_duplicates": WORDING,
-    "test_warning_elkan_1_cluster": WORDING,
+    "test_warning_elkan_1_cluster": f"{WORDING}, in a warning that ckmeans has no cause for",
     "test_warning_n_init_precomputed_centers": WORDING,
     "test_wrong_params": WORDING,
 }

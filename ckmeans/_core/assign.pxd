@@ -12,3 +12,6 @@ cdef Status assign(
     int32_t* labels,
     double* distances,
 ) noexcept nogil
+cdef Status lower_distances(
+    Data* data, const double* centers, int32_t k, double* distances
+) noexcept nogil

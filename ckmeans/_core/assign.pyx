@@ -1,10 +1,11 @@
 """One pass that finds each row's nearest centre, or its nearest few."""
 
 from libc.stdint cimport int64_t
+from libc.string cimport memcpy
 
 from .base cimport OK, Arena, ceil_div, new_arena, release, take
 from .data cimport list_rows
-from .distances cimport check_centers, pair_distances
+from .distances cimport pair_distances
 from .forms cimport Screen, open_screen, pack_all
 from .isa cimport TILE
 from .nearest cimport Group, search, start_group
@@ -32,16 +33,14 @@ cdef Status assign(
 ) noexcept nogil:
     """Write n x n_nearest labels and squared distances, the nearest first.
 
-    `distances` may be NULL if n_nearest is 1.
+    If n_nearest is 1, `distances` may be NULL. So may `labels`: see `lower_distances`.
     """
     cdef Arena arena = new_arena()
     cdef int64_t n = data.rows.n
     cdef Assignment job
     job.shuffled = <int32_t*>take(&arena, k, sizeof(int32_t))
-    cdef Status status = (
-        check_centers(centers, k, data.rows.d)
-        or open_screen(&job.screen, data, centers, k, &arena)
-        or pack_all(&job.screen, k)
+    cdef Status status = open_screen(&job.screen, data, centers, k, &arena) or pack_all(
+        &job.screen, k
     )
     if status == OK:
         shuffle_centers(job.shuffled, k if n_nearest > 1 else 0)
@@ -52,6 +51,13 @@ cdef Status assign(
         )
     release(&arena)
     return status
+
+
+cdef Status lower_distances(
+    Data* data, const double* centers, int32_t k, double* distances
+) noexcept nogil:
+    """Lower each row's entry to its squared distance from the nearest of these centres."""
+    return assign(data, centers, k, 1, NULL, distances)
 
 
 cdef Status _assign_block(void* context, int64_t block, int thread) noexcept nogil:
@@ -80,20 +86,20 @@ cdef Status _assign_block(void* context, int64_t block, int thread) noexcept nog
 
 
 cdef Status _find_nearest(Assignment* job, int thread, Group* group) noexcept nogil:
-    cdef Status status = search(&job.screen, thread, group, job.screen.all_ids, job.screen.k)
-    cdef int r
+    cdef const Screen* screen = &job.screen
+    cdef int64_t first = group.row[0], r
+    cdef Status status = search(screen, thread, group, screen.all_ids, screen.k)
     if status != OK:
         return status
-    for r in range(group.count):
-        job.labels[group.row[0] + r] = group.label[r]
     if job.distances != NULL:
         pair_distances(
-            job.screen.data,
-            thread,
-            group.row,
-            job.screen.centers,
-            group.label,
-            group.count,
-            job.distances + group.row[0],
+            screen.data, thread, group.row, screen.centers, group.label, group.count, group.distance
         )
+    if job.labels == NULL:
+        for r in range(group.count):
+            job.distances[first + r] = min(job.distances[first + r], group.distance[r])
+        return OK
+    memcpy(job.labels + first, group.label, group.count * sizeof(int32_t))
+    if job.distances != NULL:
+        memcpy(job.distances + first, group.distance, group.count * sizeof(double))
     return OK

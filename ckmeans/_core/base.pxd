@@ -80,3 +80,9 @@ cdef inline int64_t ceil_div(int64_t a, int64_t b) noexcept nogil:
 
 cdef inline int64_t clamp(double value, int64_t low, int64_t high) noexcept nogil:
     return low if value < low else high if value > high else <int64_t>value
+
+
+cdef inline int ascending(const void* first, const void* second) noexcept nogil:
+    """The order of int64 values, for qsort."""
+    cdef int64_t a = (<const int64_t*>first)[0], b = (<const int64_t*>second)[0]
+    return (a > b) - (a < b)

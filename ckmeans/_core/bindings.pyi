@@ -4,6 +4,7 @@ from typing import Any, TypeAlias
 from numpy.typing import NDArray
 
 from .._table import Table
+from ..seeding import Method
 
 _Array: TypeAlias = NDArray[Any]
 Details: TypeAlias = tuple[_Array, _Array, float]
@@ -21,16 +22,18 @@ class Engine:
     def parallel_seconds(self) -> float: ...
     def fit(
         self,
-        init: str | Callable[[int], _Array],
-        trials: int,
+        init: Method | Callable[[int], _Array],
         n_init: int,
         max_iter: int,
         tol: float,
         seed: int,
         report: Report | None,
         detailed: bool,
+        held: _Array | None = None,
     ) -> tuple[_Array, _Array, _Array, float, int, int, bool]: ...
-    def plusplus(self, trials: int, seed: int) -> tuple[_Array, _Array]: ...
+    def choose(self, method: Method, given: _Array, seed: int) -> tuple[_Array, _Array]: ...
+    def means(self, labels: _Array) -> _Array: ...
+    def outlier_factor(self, row: int, n_neighbors: int) -> float: ...
     def assign(
         self, centers: _Array, n_nearest: int | None, with_distances: bool
     ) -> tuple[_Array, Any]: ...

@@ -9,7 +9,7 @@ from libc.math cimport frexp, isfinite, ldexp
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy
 
-from . cimport data as paths, rows as elements
+from . cimport data as paths, rows as elements, seeding as methods
 from .assign cimport assign
 from .base cimport (
     CANCELLED,
@@ -27,12 +27,14 @@ from .data cimport Data, Path, open_data
 from .distances cimport check_centers, inertia
 from .isa cimport Kernels, choose_kernels
 from .lloyd cimport Options, Progress, Result
-from .local cimport PLUSPLUS, RANDOM_PARTITION, RANDOM_ROWS, SUPPLIED, Start, fit_local
+from .local cimport Start, cluster_means, fit_local
+from .outliers cimport Outliers, open_outliers, outlier_factors
 from .random cimport Random, new_random
 from .rows cimport Chunk, Column, array_rows, frame_rows
-from .seeding cimport choose_rows
+from .seeding cimport Seeding, choose_rows
 from .team cimport default_threads, new_team, openmp_version
 from .transform cimport transform
+from .urn cimport Urn, open_urn
 
 import os
 
@@ -62,12 +64,14 @@ cdef dict PATHS = {
     "narrow": paths.NARROW,
     "nearby": paths.NEARBY,
 }
-cdef dict INITS = {
-    "k-means++": PLUSPLUS,
-    "random": RANDOM_ROWS,
-    "random-partition": RANDOM_PARTITION,
+cdef dict METHODS = {
+    "k-means++": methods.PLUSPLUS,
+    "random": methods.RANDOM_ROWS,
+    "random-partition": methods.RANDOM_ROWS,
+    "min-max": methods.MIN_MAX,
+    "robin": methods.ROBIN,
 }
-INIT_NAMES = tuple(INITS)
+INIT_NAMES = tuple(METHODS)
 
 cdef Kernels kernels
 cdef Path forced_path
@@ -112,6 +116,10 @@ cdef Chunk _chunk(array, int64_t start, int64_t* column_stride) except *:
 
 cdef void* _address(array) except NULL:
     return <void*>_chunk(array, 0, NULL).data
+
+
+cdef Seeding _seeding(init) except *:
+    return Seeding(METHODS[init.name], init.trials, init.n_neighbors, init.max_lof)
 
 
 cdef class Engine:
@@ -193,14 +201,14 @@ cdef class Engine:
             raise ValueError("sample_weight is too large: the inertia overflows.")
         return total
 
-    def fit(self, init, trials, n_init, max_iter, tol, uint64_t seed, report, detailed):
+    def fit(self, init, n_init, max_iter, tol, uint64_t seed, report, detailed, held=None):
         """Return centres, labels, sizes, inertia, n_iter, n_empty and converged.
 
-        `init` is a name, or a function from a seed to centres. `report` gets the restart,
+        `init` is a Method, or a function from a seed to centres. `report` gets the restart,
         the iteration, the rows moved, and (centres, labels, inertia) if `detailed`.
         """
         cdef bint single = self.table.float_type is np.float32
-        cdef Start start = Start(INITS.get(init, SUPPLIED), trials, _supply)
+        cdef Start start
         cdef Options options = Options(
             k=self.k,
             d=self.data.rows.d,
@@ -213,6 +221,11 @@ cdef class Engine:
         )
         cdef Result result
         cdef Status status
+        start.supply = _supply
+        if not callable(init):
+            start = Start(_seeding(init), init.name == "random-partition", NULL)
+        if held is not None:
+            self.data.held = <int32_t*>_address(held)
         if report is not None:
             options.report = _report
         self.supply, self.report, self.detailed = init, report, detailed
@@ -235,19 +248,48 @@ cdef class Engine:
             result.converged,
         )
 
-    def plusplus(self, int64_t trials, uint64_t seed):
+    def choose(self, method, given, uint64_t seed):
+        """Return k centres, of which `given` are the first, and their rows."""
         cdef int64_t d = self.data.rows.d
+        cdef int32_t n_given = len(given)
         centers, indices = np.empty((self.k, d)), np.empty(self.k, np.int64)
+        centers[:n_given] = given
         cdef double* out = <double*>_address(centers)
         cdef int64_t* rows = <int64_t*>_address(indices)
         cdef Random random = new_random(seed)
+        cdef Seeding seeding = _seeding(method)
         cdef Status status
         with nogil:
             status = choose_rows(
-                &self.data, &random, trials, self.k, rows, out
+                &self.data, &random, seeding, n_given, self.k, rows, out
             ) or check_centers(out, self.k, d)
         self._check(status)
-        return centers.astype(self.table.float_type, copy=False), indices
+        return centers, indices
+
+    def means(self, labels):
+        """`labels` are int32, from -1 to k - 1. A cluster without rows gets zeros."""
+        centers = np.zeros((self.k, self.data.rows.d))
+        cdef bint single = self.table.float_type is np.float32
+        cdef double* out = <double*>_address(centers)
+        cdef int32_t* ids = <int32_t*>_address(labels)
+        cdef Status status
+        with nogil:
+            status = cluster_means(&self.data, ids, self.k, single, out)
+        self._check(status)
+        return centers
+
+    def outlier_factor(self, int64_t row, int64_t n_neighbors):
+        """What ROBIN computes for a candidate; for tests."""
+        cdef Random random = new_random(0)
+        cdef Outliers outliers
+        cdef double factor
+        cdef Urn urn
+        self._check(
+            open_urn(&urn, &self.data, &self.arena)
+            or open_outliers(&outliers, &urn, &random, n_neighbors, &self.arena)
+            or outlier_factors(&outliers, &row, 1, &factor)
+        )
+        return factor
 
     def assign(self, centers, n_nearest, bint with_distances):
         """`centers` is C-contiguous float64 with k rows, here and below."""
@@ -261,7 +303,9 @@ cdef class Engine:
         cdef int32_t wanted = n_nearest or 1
         cdef Status status
         with nogil:
-            status = assign(&self.data, points, self.k, wanted, ids, out)
+            status = check_centers(points, self.k, self.data.rows.d) or assign(
+                &self.data, points, self.k, wanted, ids, out
+            )
         self._check(status)
         return labels, distances
 
@@ -272,7 +316,7 @@ cdef class Engine:
         cdef Status status
         cdef double total
         with nogil:
-            status = inertia(&self.data, points, ids, &total)
+            status = inertia(&self.data, points, self.k, ids, &total)
         self._check(status)
         return self._unscaled(total)
 

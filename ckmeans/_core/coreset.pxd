@@ -3,9 +3,10 @@ from libc.stdint cimport int32_t, int64_t
 from .base cimport Status
 from .data cimport Data
 from .random cimport Random
+from .seeding cimport Seeding
 
 
 cdef bint worth_sampling(int64_t n, int32_t k) noexcept nogil
 cdef Status seed_from_sample(
-    Data* data, Random* random, int64_t trials, int32_t k, int32_t* labels, double* centers
+    Data* data, Random* random, Seeding seeding, int32_t k, int32_t* labels, double* centers
 ) noexcept nogil

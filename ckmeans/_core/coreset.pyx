@@ -12,11 +12,11 @@ then look far better than the rough ones, and become the rough ones of another r
 from libc.stdlib cimport qsort
 
 from .assign cimport assign
-from .base cimport OK, Arena, new_arena, release, take
+from .base cimport OK, Arena, ascending, new_arena, release, take
 from .data cimport fetch_weights, list_rows
 from .isa cimport TILE
 from .rows cimport FLOAT64, Chunk, subset_of
-from .seeding cimport choose_rows
+from .seeding cimport PLUSPLUS, choose_rows
 from .urn cimport Urn, draw, fill_urn, is_empty, open_urn, weigh_urn
 
 # Keeps the masses finite where a row or a cluster has next to no weight.
@@ -49,7 +49,7 @@ cdef struct Coreset:
 
 
 cdef Status seed_from_sample(
-    Data* data, Random* random, int64_t trials, int32_t k, int32_t* labels, double* centers
+    Data* data, Random* random, Seeding seeding, int32_t k, int32_t* labels, double* centers
 ) noexcept nogil:
     """`labels` is room for n of them."""
     cdef Arena arena = new_arena()
@@ -69,17 +69,17 @@ cdef Status seed_from_sample(
         open_urn(&job.urn, data, &arena)
         or fill_urn(&job.urn, 1)
         or _draw_sample(&job.urn, random, job.rows, size)
-        or choose_rows(&job.sample, random, 1, k, job.chosen, centers)
+        or choose_rows(&job.sample, random, Seeding(PLUSPLUS, 1, 0, 0), 0, k, job.chosen, centers)
     )
     job.sample.weights.data = <const char*>job.weights
     while status == OK and not settled and rounds < MAX_ROUNDS:
-        status = _reseed(&job, random, trials, &settled)
+        status = _reseed(&job, random, seeding, &settled)
         rounds += 1
     release(&arena)
     return status
 
 
-cdef Status _reseed(Coreset* job, Random* random, int64_t trials, bint* settled) noexcept nogil:
+cdef Status _reseed(Coreset* job, Random* random, Seeding seeding, bint* settled) noexcept nogil:
     cdef Urn* urn = &job.urn
     cdef int64_t size = job.sample.rows.n, i
     cdef Status status = assign(
@@ -95,7 +95,7 @@ cdef Status _reseed(Coreset* job, Random* random, int64_t trials, bint* settled)
         job.weights[i] = urn.tree[1] / (size * urn.mass[job.rows[i]])
     status = (
         status
-        or choose_rows(&job.sample, random, trials, job.k, job.chosen, job.centers)
+        or choose_rows(&job.sample, random, seeding, 0, job.k, job.chosen, job.centers)
         or assign(&job.sample, job.centers, job.k, 1, job.labels, urn.mass)
     )
     for i in range(size if status == OK else 0):
@@ -134,10 +134,5 @@ cdef Status _draw_sample(Urn* urn, Random* random, int64_t* rows, int64_t size) 
     if status == OK:
         for i in range(size):
             rows[i] = draw(urn, random)
-        qsort(rows, size, sizeof(int64_t), _ascending)
+        qsort(rows, size, sizeof(int64_t), ascending)
     return status
-
-
-cdef int _ascending(const void* first, const void* second) noexcept nogil:
-    cdef int64_t a = (<const int64_t*>first)[0], b = (<const int64_t*>second)[0]
-    return (a > b) - (a < b)

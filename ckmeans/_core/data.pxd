@@ -1,4 +1,4 @@
-from libc.stdint cimport int64_t
+from libc.stdint cimport int32_t, int64_t
 
 from .base cimport Arena, Status
 from .isa cimport Batch, Kernels
@@ -18,11 +18,12 @@ cdef enum Path:
     NEARBY  # the float32 screen, against the centres near the row's own
 
 
-# What one call works on, and with. The caller sets the first six fields.
+# What one call works on, and with. The caller sets the fields above the gap.
 cdef struct Data:
     Rows rows
     Chunk weights  # every weight is 1 if its data are NULL
     double weight_scale  # a power of two that brings the largest weight near 1
+    const int32_t* held  # NULL, or the cluster that each row must stay in, or -1
     Kernels kernels
     Team team
     Path path
@@ -40,6 +41,16 @@ cdef void fetch(
 cdef void fetch_weights(
     const Data* data, const int64_t* index, int64_t count, double* out
 ) noexcept nogil
+
+
+cdef inline double value_at(const Batch* batch, int r, int64_t t) noexcept nogil:
+    if batch.single:
+        return (<const float*>batch.row[r])[t]
+    return (<const double*>batch.row[r])[t]
+
+
+cdef inline bint is_held(const Data* data, int64_t row) noexcept nogil:
+    return data.held != NULL and data.held[row] >= 0
 
 
 cdef inline int list_rows(

@@ -5,12 +5,6 @@ from .data cimport Data
 from .isa cimport Batch, Kernels
 
 
-cdef struct FarRow:
-    double distance
-    int64_t row
-    int32_t label
-
-
 cdef void pair_distances(
     const Data* data,
     int thread,
@@ -28,8 +22,5 @@ cdef double distance_between(
 ) noexcept nogil
 cdef Status check_centers(const double* centers, int64_t k, int64_t d) noexcept nogil
 cdef Status inertia(
-    Data* data, const double* centers, const int32_t* labels, double* out
-) noexcept nogil
-cdef Status farthest_rows(
-    Data* data, const double* centers, const int32_t* labels, FarRow* out, int64_t* count
+    Data* data, const double* centers, int32_t k, const int32_t* labels, double* out
 ) noexcept nogil

@@ -1,9 +1,7 @@
-"""Squared distances by the float64 definition, and the passes that need no more."""
+"""Squared distances by the float64 definition, and their sum."""
 
-from libc.float cimport DBL_MIN
-from libc.math cimport isfinite
-from libc.stdlib cimport qsort
-from libc.string cimport memcpy
+from libc.float cimport DBL_EPSILON, DBL_MIN
+from libc.math cimport fabs, isfinite
 
 from .base cimport (
     NOT_FINITE,
@@ -17,9 +15,9 @@ from .base cimport (
     status_of,
     take,
 )
-from .data cimport fetch, fetch_weights, list_rows
+from .data cimport fetch, fetch_weights, list_rows, value_at
 from .isa cimport TILE
-from .team cimport Task, parallel_for
+from .team cimport parallel_for
 from .tuning cimport STRIPE, exact_cost
 
 cdef int32_t[TILE] FIRST_CENTER  # all zero
@@ -63,184 +61,84 @@ cdef double distance_between(
 
 cdef Status check_centers(const double* centers, int64_t k, int64_t d) noexcept nogil:
     """Refuse centres that differ, but all by so little that every row would tie."""
-    cdef Status status = OK
-    cdef double difference
+    cdef double gap = _widest_gap(centers, k, d)
+    return VANISHED if gap > 0 and gap * gap < DBL_MIN else OK
+
+
+cdef double _widest_gap(const double* centers, int64_t k, int64_t d) noexcept nogil:
+    """Between one centre and the next; or the first whose square does not vanish."""
+    cdef double gap = 0
     cdef int64_t i
     for i in range(d, k * d):
-        difference = centers[i] - centers[i - d]
-        if difference * difference >= DBL_MIN:
-            return OK
-        if difference != 0:
-            status = VANISHED
-    return status
+        gap = max(gap, fabs(centers[i] - centers[i - d]))
+        if gap * gap >= DBL_MIN:
+            break
+    return gap
 
 
-# A pass over each row's distance to its own centre.
-cdef struct Own:
+cdef struct Inertia:
     Data* data
     const double* centers
-    const int32_t* labels  # NULL for the first centre
-    int64_t block
-    double* partials  # for `inertia`: one per block
-    FarRow* far  # for `farthest_rows`: room for 2 * wanted per thread
-    int64_t* n_far
-    int64_t wanted
-
-
-cdef struct OwnBatch:
-    int64_t stop
-    int count
-    int64_t row[TILE]
-    double distance[TILE]
-    double weight[TILE]
-
-
-cdef inline void _start(const Own* job, int64_t block, OwnBatch* rows) noexcept nogil:
-    rows.row[0] = block * job.block
-    rows.stop = min(rows.row[0] + job.block, job.data.rows.n)
-    rows.count = 0
-
-
-cdef bint _next(const Own* job, int thread, OwnBatch* rows) noexcept nogil:
-    """Measure the next rows of a block, if it has any."""
-    cdef int64_t first = rows.row[0] + rows.count
-    cdef const int32_t* ids = job.labels + first if job.labels != NULL else job.labels
-    rows.count = list_rows(first, rows.stop, job.data.batch, rows.row)
-    pair_distances(
-        job.data, thread, rows.row, job.centers, ids, rows.count, rows.distance
-    )
-    fetch_weights(job.data, rows.row, rows.count, rows.weight)
-    return rows.count > 0
-
-
-cdef int64_t _plan(
-    Own* job, Data* data, const double* centers, const int32_t* labels
-) noexcept nogil:
-    """Return the number of blocks. Their size depends on d alone: it orders a sum."""
-    job.data, job.centers, job.labels = data, centers, labels
-    job.block = clamp((1 << 18) // data.rows.d, 16, STRIPE)
-    return ceil_div(data.rows.n, job.block)
-
-
-cdef Status _run(Own* job, Task task) noexcept nogil:
-    cdef int64_t n = job.data.rows.n
-    cdef double cost = n * exact_cost(job.data.rows.d)
-    return parallel_for(&job.data.team, task, job, ceil_div(n, job.block), cost)
+    const int32_t* labels
+    int64_t block  # depends on d alone, as it orders a sum
+    double* partials
+    bint probing  # leave out the weights, and let no row that differs count as 0
 
 
 cdef Status inertia(
-    Data* data, const double* centers, const int32_t* labels, double* out
+    Data* data, const double* centers, int32_t k, const int32_t* labels, double* out
 ) noexcept nogil:
-    """Sum the rows' squared distances to their centres, times their scaled weights."""
+    """Sum the rows' squared distances to their centres, times their scaled weights.
+
+    `labels` may be NULL if k is 1.
+    """
     cdef Arena arena = new_arena()
-    cdef Own job
-    cdef int64_t blocks = _plan(&job, data, centers, labels), block
-    job.partials = <double*>take(&arena, blocks, sizeof(double))
-    cdef Status status = status_of(&arena) or _run(&job, _sum_block)
-    out[0] = 0
-    if status == OK:
-        for block in range(blocks):
-            out[0] += job.partials[block]
-        if not isfinite(out[0]):
-            status = NOT_FINITE
-        elif out[0] < DBL_MIN:
-            status = _run(&job, _require_equal)
+    cdef int64_t n = data.rows.n, d = data.rows.d, size = clamp((1 << 18) // d, 16, STRIPE)
+    cdef double* partials = <double*>take(&arena, ceil_div(n, size), sizeof(double))
+    cdef Inertia job = Inertia(data, centers, labels, size, partials, False)
+    cdef Status status = status_of(&arena) or _total(&job, out)
+    cdef double unweighted
+    if status == OK and out[0] < DBL_MIN and _widest_gap(centers, k, d) ** 2 < DBL_MIN:
+        job.probing = True  # All of X may be too small to measure.
+        status = check_centers(centers, k, d) or _total(&job, &unweighted)
+        if status == OK and 0 < unweighted < DBL_MIN:
+            status = VANISHED
     release(&arena)
     return status
+
+
+cdef Status _total(Inertia* job, double* out) noexcept nogil:
+    cdef int64_t n = job.data.rows.n, blocks = ceil_div(n, job.block), block
+    cdef double cost = n * exact_cost(job.data.rows.d)
+    cdef Status status = parallel_for(&job.data.team, _sum_block, job, blocks, cost)
+    out[0] = 0
+    for block in range(blocks if status == OK else 0):
+        out[0] += job.partials[block]
+    return status if isfinite(out[0]) else NOT_FINITE
 
 
 cdef Status _sum_block(void* context, int64_t block, int thread) noexcept nogil:
-    cdef Own* job = <Own*>context
-    cdef OwnBatch rows
+    cdef Inertia* job = <Inertia*>context
+    cdef int64_t first = block * job.block, stop = min(first + job.block, job.data.rows.n), t
+    cdef const int32_t* ids = &FIRST_CENTER[0]
+    cdef int64_t[TILE] rows
+    cdef double[TILE] distances, weights
     cdef double total = 0
+    cdef Batch batch
     cdef int r
-    _start(job, block, &rows)
-    while _next(job, thread, &rows):
-        for r in range(rows.count):
-            total += rows.weight[r] * rows.distance[r]
+    while first < stop:
+        fetch(job.data, thread, rows, list_rows(first, stop, job.data.batch, rows), &batch)
+        fetch_weights(job.data, rows, batch.count, weights)
+        if job.labels != NULL:
+            ids = job.labels + first
+        job.data.kernels.distances(&batch, job.centers, ids, distances)
+        for r in range(batch.count if job.probing else 0):
+            weights[r] = weights[r] > 0
+            for t in range(batch.d if distances[r] == 0 else 0):
+                if value_at(&batch, r, t) != job.centers[ids[r] * batch.d + t]:
+                    distances[r] = DBL_MIN * DBL_EPSILON
+        for r in range(batch.count):
+            total += weights[r] * distances[r]
+        first += batch.count
     job.partials[block] = total
     return OK
-
-
-cdef Status _require_equal(void* context, int64_t block, int thread) noexcept nogil:
-    """An inertia of zero is true only if the rows equal their centres."""
-    cdef Own* job = <Own*>context
-    cdef OwnBatch rows
-    cdef Batch batch
-    cdef const double* center = job.centers
-    cdef int64_t d = job.data.rows.d, r, t
-    _start(job, block, &rows)
-    while _next(job, thread, &rows):
-        fetch(job.data, thread, rows.row, rows.count, &batch)
-        for r in range(rows.count):
-            if job.labels != NULL:
-                center = job.centers + job.labels[rows.row[r]] * d
-            for t in range(d if rows.weight[r] > 0 else 0):
-                if center[t] != (
-                    (<const float*>batch.row[r])[t]
-                    if batch.single
-                    else (<const double*>batch.row[r])[t]
-                ):
-                    return VANISHED
-    return OK
-
-
-cdef Status farthest_rows(
-    Data* data, const double* centers, const int32_t* labels, FarRow* out, int64_t* count
-) noexcept nogil:
-    """List up to `count` rows of positive weight and distance, the farthest first."""
-    cdef Arena arena = new_arena()
-    cdef Own job
-    cdef int64_t found = 0, thread, i
-    _plan(&job, data, centers, labels)
-    job.wanted = count[0]
-    job.far = <FarRow*>take(&arena, data.team.size * 2 * job.wanted, sizeof(FarRow))
-    job.n_far = <int64_t*>take(&arena, data.team.size, sizeof(int64_t))
-    cdef Status status = status_of(&arena)
-    if status == OK:
-        for thread in range(data.team.size):
-            job.n_far[thread] = 0
-        status = _run(&job, _collect_far)
-    if status == OK:
-        for thread in range(data.team.size):
-            for i in range(job.n_far[thread]):
-                job.far[found] = job.far[thread * 2 * job.wanted + i]
-                found += 1
-        qsort(job.far, found, sizeof(FarRow), _farther_first)
-        count[0] = min(found, job.wanted)
-        memcpy(out, job.far, count[0] * sizeof(FarRow))
-    release(&arena)
-    return status
-
-
-cdef Status _collect_far(void* context, int64_t block, int thread) noexcept nogil:
-    """Keep a thread's farthest rows. Once it has enough, far[wanted - 1] is the bar."""
-    cdef Own* job = <Own*>context
-    cdef FarRow* far = job.far + thread * 2 * job.wanted
-    cdef int64_t count = job.n_far[thread]
-    cdef OwnBatch rows
-    cdef FarRow row
-    cdef int r
-    _start(job, block, &rows)
-    while _next(job, thread, &rows):
-        for r in range(rows.count):
-            row = FarRow(rows.distance[r], rows.row[r], job.labels[rows.row[r]])
-            if row.distance == 0 or rows.weight[r] == 0:
-                continue
-            if count >= job.wanted and _farther_first(&row, &far[job.wanted - 1]) > 0:
-                continue
-            far[count] = row
-            count += 1
-            if count == job.wanted or count == 2 * job.wanted:
-                qsort(far, count, sizeof(FarRow), _farther_first)
-                count = job.wanted
-    job.n_far[thread] = count
-    return OK
-
-
-cdef int _farther_first(const void* first, const void* second) noexcept nogil:
-    cdef const FarRow* a = <const FarRow*>first
-    cdef const FarRow* b = <const FarRow*>second
-    if a.distance != b.distance:
-        return -1 if a.distance > b.distance else 1
-    return (a.row > b.row) - (a.row < b.row)

@@ -12,7 +12,7 @@ from .distances cimport distance_between
 
 cdef enum:
     SAMPLE = 256  # centres that place the origin
-    TRIMS = 4
+    MEDIAN_SAMPLE = 15
 
 
 cdef Frame new_frame(const Data* data, Arena* arena) noexcept nogil:
@@ -31,7 +31,7 @@ cdef Frame new_frame(const Data* data, Arena* arena) noexcept nogil:
 cdef void fit_frame(
     Frame* frame, const Data* data, const double* centers, int32_t k
 ) noexcept nogil:
-    """Put the origin at the mean of the centres, the distant ones left out.
+    """Put the origin at the mean of the centres that are not far from their median.
 
     The scale brings their typical distance from it to 1. It stays within what float32
     rows can be multiplied by, and no distance that the screen accepts can overflow.
@@ -39,25 +39,40 @@ cdef void fit_frame(
     cdef const double* kept[SAMPLE]
     cdef int[SAMPLE] exponents
     cdef int64_t d = data.rows.d, stride = ceil_div(k, SAMPLE), t
-    cdef int count = <int>ceil_div(k, stride), before, j, _trim
+    cdef int sampled = <int>ceil_div(k, stride), count = 0, j
     cdef int reach = 100 if data.rows.single else 440
-    cdef double typical = 0
-    for j in range(count):
+    for j in range(sampled):
         kept[j] = centers + j * stride * d
-    for _trim in range(TRIMS):
-        _average(kept, count, d, frame.origin)
-        typical = _typical_exponent(data, kept, count, frame.origin, exponents)
-        before, count = count, 0
-        for j in range(before):
-            kept[count] = kept[j]
-            count += exponents[j] <= typical + 4
-        if count == before or count == 0:
-            break
+    _median(kept, sampled, d, frame.origin)
+    cdef double typical = _typical_exponent(data, kept, sampled, frame.origin, exponents)
+    for j in range(sampled):
+        kept[count] = kept[j]
+        count += exponents[j] <= typical + 4
+    _average(kept, count, d, frame.origin)
+    typical = _typical_exponent(data, kept, count, frame.origin, exponents)
     frame.scale = ldexp(1, <int>clamp(-typical / 2, -reach, reach))
     for t in range(d):
         frame.single_origin[t] = <float>frame.origin[t]
         if data.rows.single:
             frame.origin[t] = frame.single_origin[t]
+
+
+cdef void _median(const double** rows, int count, int64_t d, double* out) noexcept nogil:
+    """Of each feature, over a few of the rows."""
+    cdef int size = min(count, <int>MEDIAN_SAMPLE), i, j
+    cdef double[MEDIAN_SAMPLE] ordered
+    cdef const double* few[MEDIAN_SAMPLE]
+    cdef double value
+    cdef int64_t t
+    for i in range(size):
+        few[i] = rows[i * count // size]
+    for t in range(d):
+        for i in range(size):  # an insertion sort without branches
+            value = few[i][t]
+            for j in range(i):
+                ordered[j], value = min(ordered[j], value), max(ordered[j], value)
+            ordered[i] = value
+        out[t] = ordered[size // 2]
 
 
 cdef void _average(const double** rows, int count, int64_t d, double* out) noexcept nogil:

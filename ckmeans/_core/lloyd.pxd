@@ -1,7 +1,7 @@
 from libc.stdint cimport int32_t, int64_t
 
 from .base cimport Status
-from .distances cimport FarRow
+from .farthest cimport FarRow
 from .random cimport Random
 
 

@@ -140,7 +140,8 @@ cdef Status _need_inertia(Driver* driver) noexcept nogil:
 cdef Status _refill(Driver* driver) noexcept nogil:
     """Give the empty clusters, in order, the farthest rows that their clusters can spare.
 
-    Each cluster withholds at most one row, so the k farthest are enough.
+    A copy of a row that is taken would be at distance 0, and is not listed. Each cluster
+    withholds at most one row, so the k farthest are enough.
     """
     cdef const Source* source = driver.source
     cdef int64_t k = driver.options.k, count = k, i

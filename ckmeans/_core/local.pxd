@@ -3,19 +3,13 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 from .base cimport Status
 from .data cimport Data
 from .lloyd cimport Options, Result
-
-
-cdef enum Init:
-    PLUSPLUS
-    RANDOM_ROWS
-    RANDOM_PARTITION
-    SUPPLIED
+from .seeding cimport Seeding
 
 
 cdef struct Start:
-    Init init
-    int64_t trials  # for PLUSPLUS
-    # For SUPPLIED: write k x d centres. It gets the context of the options.
+    Seeding seeding
+    bint partition  # take the means of random labels instead; each seeded row keeps its own
+    # If not NULL, this writes the k x d centres instead. It gets the context of the options.
     Status (*supply)(void* context, uint64_t seed, double* centers) noexcept nogil
 
 
@@ -27,4 +21,7 @@ cdef Status fit_local(
     bint single,
     int32_t* labels,
     Result* result,
+) noexcept nogil
+cdef Status cluster_means(
+    Data* data, const int32_t* labels, int32_t k, bint single, double* centers
 ) noexcept nogil

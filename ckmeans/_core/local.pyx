@@ -1,16 +1,18 @@
 """The driver's source for rows that this process can address."""
 
+from libc.math cimport INFINITY
 from libc.string cimport memset
 
-from .base cimport OK, Arena, new_arena, release, status_of, take
+from .base cimport NOT_FINITE, OK, Arena, new_arena, release, status_of, take
 from .coreset cimport seed_from_sample, worth_sampling
-from .distances cimport FarRow, farthest_rows, inertia
+from .distances cimport inertia
+from .farthest cimport FarRow, farthest_rows
 from .lloyd cimport Source, fit
 from .moves cimport Moves, count_moves, new_moves, next_slab
 from .prune cimport Pruner, open_pruner, set_label, start_pass
 from .random cimport Random, new_random, next_bits
 from .reassign cimport assign_slab
-from .seeding cimport choose_rows, random_partition
+from .seeding cimport PLUSPLUS, choose_rows, random_partition
 from .sums cimport (
     Sums,
     Tally,
@@ -74,30 +76,35 @@ cdef Status _start(void* state, Random* random, double* centers) noexcept nogil:
     cdef int32_t k = local.options.k
     release(&local.arena)
     local.centers = centers
-    if start.init == SUPPLIED:
+    if start.supply != NULL:
         return start.supply(local.options.context, next_bits(random), centers)
-    if start.init == PLUSPLUS and worth_sampling(local.data.rows.n, k):
-        return seed_from_sample(local.data, random, start.trials, k, local.labels, centers)
-    cdef int64_t trials = start.trials if start.init == PLUSPLUS else 0
+    if start.seeding.method == PLUSPLUS and worth_sampling(local.data.rows.n, k):
+        return seed_from_sample(local.data, random, start.seeding, k, local.labels, centers)
     cdef int64_t* rows = <int64_t*>take(&local.arena, k, sizeof(int64_t))
     cdef Status status = status_of(&local.arena) or choose_rows(
-        local.data, random, trials, k, rows, centers
+        local.data, random, start.seeding, 0, k, rows, centers
     )
-    if status != OK or start.init != RANDOM_PARTITION:
+    if status != OK or not start.partition:
         return status
-    cdef double* shifts = <double*>take(&local.arena, k, sizeof(double))
-    status = random_partition(local.data, random, k, rows, local.labels) or _open_sums(local)
-    if status != OK:
-        return status
-    memset(local.sums.stale, True, k)
-    return sum_afresh(&local.sums) or _update(local, shifts)
+    return random_partition(local.data, random, k, rows, local.labels) or cluster_means(
+        local.data, local.labels, k, local.single, centers
+    )
 
 
-cdef Status _open_sums(Local* local) noexcept nogil:
-    local.moves = new_moves(&local.data.rows, local.data.team.size, &local.arena)
-    return open_sums(
-        &local.sums, local.data, local.options.k, local.labels, &local.moves, &local.arena
-    )
+cdef Status cluster_means(
+    Data* data, const int32_t* labels, int32_t k, bint single, double* centers
+) noexcept nogil:
+    """Rows labelled -1 are left out. A cluster without weight keeps the centre that it has."""
+    cdef Arena arena = new_arena()
+    cdef Moves moves = new_moves(&data.rows, data.team.size, &arena)
+    cdef double* shifts = <double*>take(&arena, k, sizeof(double))
+    cdef Sums sums
+    cdef Status status = open_sums(&sums, data, k, labels, &moves, &arena)
+    if status == OK:
+        memset(sums.stale, True, k)
+        status = sum_afresh(&sums) or update_centers(&sums, centers, single, shifts)
+    release(&arena)
+    return status
 
 
 cdef Status _assign(void* state, const double* shifts, int64_t* n_moved) noexcept nogil:
@@ -105,7 +112,10 @@ cdef Status _assign(void* state, const double* shifts, int64_t* n_moved) noexcep
     cdef Status status = OK
     if shifts == NULL:
         release(&local.arena)
-        status = _open_sums(local) or open_pruner(
+        local.moves = new_moves(&local.data.rows, local.data.team.size, &local.arena)
+        status = open_sums(
+            &local.sums, local.data, local.options.k, local.labels, &local.moves, &local.arena
+        ) or open_pruner(
             &local.pruner,
             local.data,
             local.centers,
@@ -152,9 +162,12 @@ cdef Status _relabel(void* state, FarRow row, int32_t label) noexcept nogil:
 
 cdef Status _inertia(void* state, double* out) noexcept nogil:
     cdef Local* local = <Local*>state
-    return inertia(local.data, local.centers, local.labels, out)
+    return inertia(local.data, local.centers, local.options.k, local.labels, out)
 
 
 cdef Status _scatter(void* state, double* out, double* weight) noexcept nogil:
     cdef Local* local = <Local*>state
-    return inertia(local.data, overall_mean(&local.sums, weight), NULL, out)
+    cdef Status status = inertia(local.data, overall_mean(&local.sums, weight), 1, NULL, out)
+    if status == NOT_FINITE:  # The rows are finite, and the inertia itself may be.
+        out[0], status = INFINITY, OK
+    return status

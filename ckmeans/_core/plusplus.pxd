@@ -6,5 +6,11 @@ from .urn cimport Urn
 
 
 cdef Status plusplus(
-    Urn* urn, Random* random, int64_t trials, int64_t* rows, int32_t k
+    Urn* urn,
+    Random* random,
+    int64_t trials,
+    int64_t* rows,
+    double* centers,
+    int32_t* count,
+    int32_t k,
 ) noexcept nogil

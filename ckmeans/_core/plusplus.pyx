@@ -10,7 +10,6 @@ Masses only fall, so the marks stay a superset of the rows that a candidate take
 those rows are measured, and rows marked in vain add exactly nothing to any sum.
 """
 
-from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
@@ -25,12 +24,13 @@ from .rows cimport prefetch_rows, read_row
 from .screen cimport Upcoming, load_tile, sift
 from .team cimport parallel_for, task_size
 from .tuning cimport POOL_BYTES, STRIPE, exact_cost
-from .urn cimport draw, draw_distinct, fill_urn, is_empty, weigh_urn
+from .urn cimport draw, is_empty, weigh_urn
 
 
 cdef enum:
     MAX_POOL = 512  # enough for the int8 screen to run at full speed
     MAX_TRIALS = 16  # weighed in one pass
+    MAX_BLOCK = 2048  # rows; their distances must fit a small thread stack
 
 
 cdef struct Seeder:
@@ -55,26 +55,27 @@ cdef struct Seeder:
 
 
 cdef Status plusplus(
-    Urn* urn, Random* random, int64_t trials, int64_t* rows, int32_t k
+    Urn* urn,
+    Random* random,
+    int64_t trials,
+    int64_t* rows,
+    double* centers,
+    int32_t* count,
+    int32_t k,
 ) noexcept nogil:
-    """Choose k rows. If fewer differ in value, the rest are drawn by weight alone."""
+    """Extend `count` centres, whose masses the urn holds, towards k while any row has mass."""
     cdef Arena arena = new_arena()
     cdef Seeder seeder
-    cdef int32_t j = 1
-    cdef Status status = (
-        _open(&seeder, urn, k, &arena)
-        or draw_distinct(urn, random, rows, 0, 1)
-        or _take_first(&seeder, rows[0])
-    )
-    while status == OK and j < k:
-        seeder.chosen = j
-        status = _run_trials(&seeder, random, trials, k - j)
-        if status == OK and is_empty(urn):
-            status = draw_distinct(urn, random, rows, j, k)
+    cdef Status status = _open(&seeder, urn, k, &arena)
+    while status == OK and count[0] < k:
+        seeder.chosen = count[0]
+        status = _run_trials(&seeder, random, trials, k - count[0])
+        if status != OK or is_empty(urn):
             break
-        rows[j] = seeder.row[seeder.capacity]
-        status = status or _over_marks(&seeder, _take_block, 1)
-        j += 1
+        rows[count[0]] = seeder.row[seeder.capacity]
+        read_row(&urn.data.rows, rows[count[0]], centers + count[0] * urn.data.rows.d)
+        count[0] += 1
+        status = _over_marks(&seeder, _take_block, 1)
     release(&arena)
     return status
 
@@ -83,13 +84,12 @@ cdef Status _open(Seeder* seeder, Urn* urn, int32_t k, Arena* arena) noexcept no
     cdef int64_t n = urn.data.rows.n, d = urn.data.rows.d
     seeder.urn, seeder.data = urn, urn.data
     seeder.tiles = ceil_div(n, TILE)
-    seeder.block = clamp((1 << 20) // (d * TILE), 1, STRIPE // TILE)
+    seeder.block = clamp((1 << 20) // (d * TILE), 1, MAX_BLOCK // TILE)
     # With the best trial's, the marks take 3 bytes per row, plus POOL_BYTES.
     seeder.capacity = <int32_t>clamp(
         min(23 + POOL_BYTES // seeder.tiles // 8, 2 * <int64_t>k + 8), 1, MAX_POOL
     )
     seeder.size = seeder.used = 0
-    seeder.chosen = 1
     seeder.points = <double*>take(arena, (seeder.capacity + 1) * d, sizeof(double))
     seeder.marks = <uint64_t*>take(arena, (seeder.capacity + 1) * seeder.tiles, 8)
     seeder.gains = <double*>take(
@@ -112,17 +112,6 @@ cdef void _mark_all(Seeder* seeder, int64_t slot) noexcept nogil:
     cdef int64_t n = seeder.data.rows.n, tile
     for tile in range(seeder.tiles):
         _marks(seeder, slot)[tile] = first_rows(<int>min(n - tile * TILE, <int64_t>TILE))
-
-
-cdef Status _take_first(Seeder* seeder, int64_t row) noexcept nogil:
-    """A row that is not finite keeps its infinite mass, which the urn refuses."""
-    read_row(&seeder.data.rows, row, _point(seeder, seeder.capacity))
-    _mark_all(seeder, seeder.capacity)
-    return (
-        fill_urn(seeder.urn, INFINITY)
-        or _over_marks(seeder, _take_block, 1)
-        or weigh_urn(seeder.urn)
-    )
 
 
 cdef Status _run_trials(
@@ -158,7 +147,7 @@ cdef Status _run_trials(
 
 cdef Status _fill_pool(Seeder* seeder, Random* random, int64_t wanted) noexcept nogil:
     cdef Data* data = seeder.data
-    cdef Status status = OK if seeder.size == 0 else weigh_urn(seeder.urn)
+    cdef Status status = weigh_urn(seeder.urn)
     cdef int32_t slot
     if status != OK or is_empty(seeder.urn):
         return status
@@ -254,8 +243,8 @@ cdef int64_t _measure_marked(
 cdef Status _gain_block(void* context, int64_t block, int thread) noexcept nogil:
     cdef Seeder* seeder = <Seeder*>context
     cdef const double* mass = seeder.urn.mass
-    cdef int64_t[STRIPE] rows
-    cdef double[STRIPE] distances, weights
+    cdef int64_t[MAX_BLOCK] rows
+    cdef double[MAX_BLOCK] distances, weights
     cdef int64_t count, trial, i
     cdef double gain
     for trial in range(seeder.n_trials):
@@ -271,8 +260,8 @@ cdef Status _gain_block(void* context, int64_t block, int thread) noexcept nogil
 cdef Status _take_block(void* context, int64_t block, int thread) noexcept nogil:
     cdef Seeder* seeder = <Seeder*>context
     cdef double* mass = seeder.urn.mass
-    cdef int64_t[STRIPE] rows
-    cdef double[STRIPE] distances
+    cdef int64_t[MAX_BLOCK] rows
+    cdef double[MAX_BLOCK] distances
     cdef int64_t i
     for i in range(_measure_marked(seeder, seeder.capacity, block, thread, rows, distances)):
         mass[rows[i]] = min(mass[rows[i]], distances[i])

@@ -13,8 +13,8 @@ cdef struct Pending:
     int64_t start, count
     int64_t* row
     int32_t* label
-    # From before the update, so still true of centres that stayed. By row, from `start`.
-    float* lower
+    # Lower bounds from before the update, still true of centres that stayed. From `start`.
+    float* before
     # For sorting by cluster.
     int32_t* key
     int32_t* ends

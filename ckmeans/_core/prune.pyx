@@ -10,17 +10,21 @@ SEARCH_MOVED   the centres that moved, if they are still nearer their own than t
                most centres stop moving.
 """
 
+from libc.float cimport FLT_MAX
 from libc.math cimport INFINITY
 
 from .base cimport NOT_FINITE, OK, VANISHED, ceil_div, status_of, take
 from .data cimport BY_COST, BYTES, MEASURED, NARROW, PLAIN
 from .forms cimport BYTE_FORM, FLOAT_FORM, NARROW_FORM, form_cost, open_screen, pack_all, pack_some
 from .frame cimport upper_bound
-from .isa cimport FAR_SCORE, TILE, Drift
+from .isa cimport TILE, Drift
 from .nearby cimport SAMPLE, find_nearby, open_nearby, plan_nearby
 from .random cimport hash_at
 from .team cimport Team, task_size
 from .tuning cimport CHUNK, SORTED_ROWS, STRIPE, exact_cost
+
+# The reach of no centre at all. It is finite, since an infinite bound is taken from it.
+cdef float NOWHERE = FLT_MAX
 
 
 cdef Status open_pruner(
@@ -65,7 +69,7 @@ cdef void _open_pending(const Pruner* pruner, Pending* pending, Arena* arena) no
     cdef int64_t rows = pruner.sorted_block
     pending.row = <int64_t*>take(arena, rows, sizeof(int64_t))
     pending.label = <int32_t*>take(arena, rows, sizeof(int32_t))
-    pending.lower = <float*>take(arena, rows, sizeof(float))
+    pending.before = <float*>take(arena, rows, sizeof(float))
     if pruner.nearby.capacity:
         pending.key = <int32_t*>take(arena, rows, sizeof(int32_t))
         pending.ends = <int32_t*>take(arena, pruner.screen.k + 2, sizeof(int32_t))
@@ -135,7 +139,7 @@ cdef void _find_drifts(Pruner* pruner) noexcept nogil:
     pruner.drifts.largest = largest
     for j in range(pruner.screen.k):  # Until lists say otherwise, every centre is near.
         own = pruner.drifts.each[j].own
-        pruner.drifts.each[j] = Drift(own, second if own == largest else largest, FAR_SCORE, 0)
+        pruner.drifts.each[j] = Drift(own, second if own == largest else largest, NOWHERE, 0)
 
 
 cdef bint _should_measure_first(const Pruner* pruner) noexcept nogil:

@@ -72,7 +72,7 @@ cdef void _list_pending(const Pruner* pruner, Pending* pending, int64_t stop) no
                 size,
                 pruner.upper + first,
                 pruner.lower + first,
-                pending.lower + (first - pending.start),
+                pending.before + (first - pending.start),
             )
         while rows:
             row = first + pop_row(&rows)
@@ -152,6 +152,7 @@ cdef void _sort_by_cluster(const Pruner* pruner, Pending pending) noexcept nogil
 
 
 cdef inline void _record(Pruner* pruner, const Group* group) noexcept nogil:
+    cdef const int32_t* held = pruner.screen.data.held
     cdef int32_t* labels = pruner.labels
     cdef float* upper = pruner.upper
     cdef float* lower = pruner.lower
@@ -161,6 +162,10 @@ cdef inline void _record(Pruner* pruner, const Group* group) noexcept nogil:
         row = group.row[r]
         labels[row] = group.label[r]
         upper[row], lower[row] = group.upper[r], group.lower[r]
+    for r in range(group.count if held != NULL else 0):
+        row = group.row[r]
+        if held[row] >= 0:
+            labels[row], upper[row], lower[row] = held[row], 0, INFINITY
 
 
 # Rows waiting to meet a list of centres. `floor` bounds their distance to the others.
@@ -189,7 +194,7 @@ cdef Status _measure_then_search(Pruner* pruner, int thread, Pending pending) no
         done += own.count
         for r in range(own.count):
             row = own.row[r]
-            floor = pending.lower[row - pending.start]
+            floor = pending.before[row - pending.start]
             if own.upper[r] < pruner.lower[row]:
                 pruner.upper[row] = own.upper[r]
             elif some_stayed and (own.upper[r] < floor or pruner.shifts[own.label[r]] == 0):

@@ -24,6 +24,8 @@ from .tuning cimport PARTIAL_SUMS, STRIPE, sum_cost
 
 # The share of a sum that may be lost: far below the rounding of its float64 mean.
 cdef double NEGLIGIBLE = 2.0 ** -60
+# Weights are raised by this, which cancels in a mean, so that tiny ones do not underflow.
+cdef double RAISED = 2.0 ** 400
 
 
 cdef Status open_sums(
@@ -51,6 +53,10 @@ cdef inline double* _sum(const Sums* sums, int64_t part, int64_t cluster) noexce
     return sums.values + (part * sums.k + cluster) * sums.size
 
 
+cdef inline double _raised(const Sums* sums) noexcept nogil:
+    return 1 if sums.data.weights.data == NULL else RAISED
+
+
 # Rows waiting to be added to (+1) or removed from (-1) the sums of one part.
 cdef struct Changes:
     int64_t part
@@ -73,6 +79,7 @@ cdef void _flush(const Sums* sums, int thread, Changes* changes) noexcept nogil:
     cdef Tally* tally
     cdef Batch batch
     cdef int done = 0, r, sign
+    cdef double raised = _raised(sums)
     prefetch_rows(&data.rows, changes.row, changes.count)
     fetch_weights(data, changes.row, changes.count, weights)
     for r in range(changes.count):
@@ -81,7 +88,7 @@ cdef void _flush(const Sums* sums, int thread, Changes* changes) noexcept nogil:
         tally.weighted += sign * (weights[r] > 0)
         tally.changed = True
         tally.shrank |= sign < 0
-        weights[r] *= sign
+        weights[r] *= sign * raised
     while done < changes.count:
         fetch(data, thread, changes.row + done, min(changes.count - done, data.batch), &batch)
         data.kernels.accumulate(
@@ -177,10 +184,11 @@ cdef Status _list_stale(void* context, int64_t block, int thread) noexcept nogil
     cdef Sums sums = (<Sums*>context)[0]
     cdef Moves moves = sums.moves[0]
     cdef int64_t first = block * moves.block, offset
-    cdef int32_t count = 0
+    cdef int32_t count = 0, label
     for offset in range(first, min(first + moves.block, moves.stop - moves.start)):
         moves.entries[first + count] = Move(<int32_t>offset, -1)
-        count += sums.stale[sums.labels[moves.start + offset]]
+        label = sums.labels[moves.start + offset]
+        count += label >= 0 and sums.stale[label] != 0
     moves.counts[block] = count
     return OK
 
@@ -283,5 +291,5 @@ cdef const double* overall_mean(Sums* sums, double* weight) noexcept nogil:
     for j in range(sums.parts * sums.k):
         sums.data.kernels.merge(total, _sum(sums, 0, j), d + 1)
     sums.data.kernels.mean(total, d, total + sums.size)
-    weight[0] = total[d] + total[2 * d + 1]
+    weight[0] = (total[d] + total[2 * d + 1]) / _raised(sums)
     return total + sums.size

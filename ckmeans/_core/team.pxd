@@ -11,6 +11,7 @@ cdef struct Team:
     bint (*cancelled)(void* context) noexcept nogil
     void* context
     double next_poll
+    bint interrupted
     double parallel_seconds  # so far; benchmarks/scaling.py reports the rest as serial
 
 

@@ -27,6 +27,7 @@ cdef Team new_team(int size) noexcept nogil:
         cancelled=NULL,
         context=NULL,
         next_poll=ck_seconds() + POLL_MS / 1000.0,
+        interrupted=False,
         parallel_seconds=0,
     )
 
@@ -54,7 +55,7 @@ cdef Status parallel_for(
         for index in prange(count, num_threads=team.size, schedule="dynamic"):
             _run(team, task, job, index, threadid(), shared)
         team.parallel_seconds += ck_seconds()
-    return <Status>status
+    return CANCELLED if team.interrupted else <Status>status
 
 
 cdef inline void _run(
@@ -65,7 +66,7 @@ cdef inline void _run(
     cdef Status status = task(job, index, thread)
     if thread == 0 and team.cancelled != NULL and ck_seconds() > team.next_poll:
         if team.cancelled(team.context):
-            status = CANCELLED
+            status, team.interrupted = CANCELLED, True
         team.next_poll = ck_seconds() + POLL_MS / 1000.0
     if status != OK:
         shared[0] = status

@@ -105,16 +105,19 @@ cdef Status draw_distinct(
 ) noexcept nogil:
     """Extend rows[:known] to `count` different rows, by weight. This resets the masses.
 
-    If too few rows have any weight, the first is repeated.
+    The leading rows may be -1. If too few rows have any weight, the first real one is repeated.
     """
-    cdef int64_t j, node
+    cdef int64_t first = 0, j, node
     cdef Status status = fill_urn(urn, 1)
     for j in range(known):
-        urn.mass[rows[j]] = 0
+        if rows[j] < 0:
+            first += 1
+        else:
+            urn.mass[rows[j]] = 0
     status = status or weigh_urn(urn)
     for j in range(known, count if status == OK else 0):
         if is_empty(urn):
-            rows[j] = rows[0]
+            rows[j] = rows[first]
             continue
         rows[j] = draw(urn, random)
         urn.mass[rows[j]] = 0

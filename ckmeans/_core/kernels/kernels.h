@@ -1,7 +1,7 @@
 /* The tile kernels: the few loops of the engine that need vector registers.
  *
- * Each body (pack.h, screen.h, bytes.h, exact.h) is written once over a small vector
- * layer, and compiled by one file per instruction set. The float64 kernels give the
+ * Each body (table.h lists them) is written once over a small vector layer,
+ * and compiled by one file per instruction set. The float64 kernels give the
  * same bits in all of them. The screens need not: they only prove lower bounds.
  */
 #ifndef CKMEANS_KERNELS_H

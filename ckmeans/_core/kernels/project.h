@@ -18,7 +18,8 @@ KERNEL void project(const ck_tile *tile, const ck_centers *basis, const int32_t 
     screen(&bare, basis, ids, m, NULL);
 
     floats zero = v_splat(0), epsilon = v_splat((3 * sqrtf(m) + 2) * (tile->d + 2) * 0x1p-24f);
-    narrow->d = m + 1, narrow->count = tile->count, narrow->gamma = tile->gamma;
+    narrow->d = m + 1, narrow->count = tile->count;
+    narrow->gamma = tile->gamma, narrow->tiny = tile->tiny;
     for (int r = 0; r < whole_strips(tile->count); r += LANES) {
         floats inside = zero, norm = v_max(v_load(tile->norm + r), zero);
         /* The constant is for squares that underflow. */

@@ -1,0 +1,138 @@
+"""Finds the buffers of arrays, tensors and frames, and refuses what is not real numbers."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from ._table import Array
+
+_ON_DISK = (
+    "{name} is {kind} array, which would have to be loaded whole. Copy it to a memory map"
+    " block by block, and pass that:\n"
+    '    mapped = numpy.lib.format.open_memmap("X.npy", "w+", X.dtype, X.shape)\n'
+    "    {source}.store(mapped)"
+)
+_REFUSED = {
+    "h5py": ("an HDF5", "dask.array.from_array(X)"),
+    "zarr": ("a Zarr", "dask.array.from_array(X)"),
+    "dask": ("a Dask", "X"),
+}
+
+
+def as_real_array(values: Any, name: str) -> Array:
+    """Return an array of a dtype that the engine reads; a view, if there is a buffer."""
+    array = values if type(values) is np.ndarray else _as_array(values, name)
+    kind = array.dtype.kind
+    if kind in "biuf":
+        return array if array.itemsize <= 8 else array.astype(np.float64)
+    if kind == "c":
+        raise ValueError(f"Complex data not supported: {name} has dtype {array.dtype}.")
+    if kind in "SU" and isinstance(values, list):  # One string made NumPy turn all into text.
+        array = np.array(values, dtype=object)
+    elif kind != "O":
+        what = "text" if kind in "SUT" else f"values of dtype {array.dtype}"
+        raise ValueError(f"{name} must hold real numbers, not {what}.")
+    _check_objects(array, name)
+    return array.astype(np.float64)
+
+
+def _check_objects(array: Array, name: str) -> None:
+    """NumPy would make numbers of "007", of dates and of complex numbers. None becomes NaN."""
+    for position, value in enumerate(array.flat):
+        if type(value) is float or value is None:
+            continue
+        try:
+            if isinstance(value, str | bytes | np.complexfloating | np.datetime64 | np.timedelta64):
+                raise ValueError("that is not a real number")
+            float(value)
+        except (TypeError, ValueError, OverflowError) as error:
+            where = _describe(position, array.shape)
+            kind = TypeError if isinstance(error, TypeError) else ValueError
+            message = f"{name} must hold real numbers, but has {value!r:.40} at {where}: {error}."
+            raise kind(message) from error
+
+
+def _describe(position: Any, shape: tuple[int, ...]) -> str:
+    index = np.unravel_index(position, shape or (1,))
+    return ", ".join(f"{axis} {i}" for axis, i in zip(("row", "column"), index, strict=False))
+
+
+def _as_array(values: Any, name: str) -> Array:
+    libraries = {cls.__module__.partition(".")[0] for cls in type(values).__mro__}
+    for library in libraries & _REFUSED.keys():
+        kind, source = _REFUSED[library]
+        raise TypeError(_ON_DISK.format(name=name, kind=kind, source=source))
+    if "scipy" in libraries and hasattr(values, "toarray"):
+        raise TypeError(f"{name} is sparse, which is not supported. Pass {name}.toarray().")
+    if "torch" in libraries:
+        values = values.detach()
+    if isinstance(values, list | tuple) and any(map(_has_mask, values)):
+        values = np.ma.array(values)
+    if _has_mask(values):
+        where = _describe(values.mask.argmax(), values.shape)
+        raise ValueError(f"{name} has a masked value at {where}. Drop or fill it in first.")
+    try:
+        return np.asarray(values)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} cannot be read as an array: {error}") from error
+
+
+def _has_mask(values: Any) -> bool:
+    return _is_a(values, "numpy.ma", "MaskedArray") and bool(values.mask.any())
+
+
+def open_frame(X: Any, name: str) -> tuple[list[Any], list[list[Array]] | Array] | None:
+    """If X is a frame, return its column names, and each column's chunks or one array."""
+    parts: Iterator[list[Any]]
+    if _is_a(X, "polars", "DataFrame"):
+        headers, parts = X.columns, map(_polars_parts, X.get_columns())
+    elif _is_a(X, "pyarrow", "Table"):
+        headers, parts = X.column_names, map(_arrow_parts, X.columns)
+    elif _is_a(X, "pandas", "DataFrame"):
+        headers, parts = X.columns.tolist(), (_pandas_parts(series) for _, series in X.items())
+        if 0 < X.size <= 1 << 18:  # Visiting many short columns takes longer than a copy.
+            dtype, *others = set(X.dtypes.tolist())
+            if not others and isinstance(dtype, np.dtype) and dtype.kind in "biuf":
+                return headers, as_real_array(X.to_numpy(), name)
+    else:
+        return None
+    columns = zip(headers, parts, strict=True)
+    return headers, [_chunks(parts, f"{name}[{header!r}]") for header, parts in columns]
+
+
+def _is_a(X: Any, library: str, cls: str) -> bool:
+    return isinstance(X, getattr(sys.modules.get(library), cls, ()))
+
+
+def _chunks(parts: list[Any], name: str) -> list[Array]:
+    chunks = [as_real_array(part, name) for part in parts if len(part)]
+    if any(chunk.ndim != 1 for chunk in chunks):
+        raise ValueError(f"{name} must hold one number per row, not arrays.")
+    return chunks or [np.empty(0)]
+
+
+# These return views of a column's buffers. Missing values come back as NaN or None.
+
+
+def _polars_parts(series: Any) -> list[Any]:
+    if str(series.dtype).endswith("Int128"):  # NumPy has no such type.
+        series = series.cast(float)
+    return [chunk.to_numpy() for chunk in series.get_chunks()]
+
+
+def _arrow_parts(column: Any) -> list[Any]:
+    return [chunk.to_numpy(zero_copy_only=False) for chunk in column.chunks]
+
+
+def _pandas_parts(series: Any) -> list[Any]:
+    if hasattr(series.dtype, "pyarrow_dtype"):
+        return _arrow_parts(series.array.__arrow_array__())
+    if not isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf" and series.hasnans:
+        return [series.to_numpy(np.float64, na_value=np.nan)]
+    return [series.to_numpy()]

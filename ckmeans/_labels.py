@@ -1,0 +1,52 @@
+"""Turns classes of any type into int32 codes, a block of rows at a time."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from ._table import Array
+
+_BLOCK = 1 << 17
+
+
+def blocks(n: int) -> Iterator[slice]:
+    return (slice(first, first + _BLOCK) for first in range(0, n, _BLOCK))
+
+
+def encode(labels: Any, name: str) -> tuple[list[Any], Array]:
+    """Return the distinct labels, in no order, and each row's place among them.
+
+    Labels come back as Python values, and every NaN, NA or masked one as None.
+    """
+    if isinstance(labels, list | tuple):
+        labels = np.array(labels, dtype=object)  # or NumPy would turn 1 and "a" into text
+    shape: tuple[int, ...] = getattr(labels, "shape", ())
+    if len(shape) != 1:
+        raise ValueError(f"{name} must be 1-D, with one label per row, but its shape is {shape}.")
+    places: dict[Any, int] = {}
+    codes = np.empty(shape[0], np.int32)
+    inverse: Array | slice
+    for rows in blocks(shape[0]):
+        block = getattr(labels, "iloc", labels)[rows]
+        if type(block) in (np.ndarray, np.memmap) and block.dtype != object:
+            distinct, inverse = np.unique(block, return_inverse=True)
+        else:
+            distinct, inverse = block, slice(None)
+        values = distinct.tolist() if hasattr(distinct, "tolist") else list(distinct)
+        try:
+            found = [places.setdefault(_plain(value), len(places)) for value in values]
+        except TypeError as error:
+            raise TypeError(f"{name} must hold numbers or strings: {error}") from error
+        codes[rows] = np.array(found)[inverse]
+    return list(places), codes
+
+
+def _plain(value: Any) -> Any:
+    # Only a missing value is not plainly equal to itself.
+    value = value.item() if isinstance(value, np.generic) else value
+    return value if (value == value) is True else None

@@ -1,0 +1,185 @@
+"""K-means that starts from labelled rows.
+
+Seed and Constrained K-Means are from Basu, Banerjee and Mooney (2002), and K-Means*, in which
+only some classes have seeds, from Cao, Vu and Phung (2017).
+"""
+
+from __future__ import annotations
+
+import warnings
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from ._core.bindings import Engine
+from ._labels import blocks, encode
+from ._lloyd import LloydModel
+from ._table import Table
+from ._validation import check_choice, check_integer, check_n_clusters, check_threads, check_weights
+from .seeding import method_for
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ._lloyd import Step
+    from ._table import Array
+    from ._validation import RandomState
+
+UNLABELLED = (None, -1, "")
+
+
+class SeededKMeans(LloydModel):
+    """K-means in which each known class starts at the mean of its labelled rows, its seeds.
+
+    Parameters
+    ----------
+    n_clusters : int, optional
+        By default, one cluster per class.
+    fill : {"robin", "min-max", "k-means++"}, default="robin"
+        How the clusters beyond the classes start.
+    keep_seeds : bool, default=False
+        Hold the seeds in their class, even where another centre is nearer.
+    n_neighbors : int, default=20
+    max_lof : float, default=1.5
+        The options of `robin`.
+    n_init : int or "auto", default="auto"
+        Restarts, which draw the fill anew. "auto" is 1.
+    max_iter, tol, n_threads, random_state, verbose, callback
+        As for `KMeans`.
+
+    Attributes
+    ----------
+    cluster_classes_ : object array of shape (n_clusters,)
+        Each cluster's class, or None. If all classes are whole numbers below `n_clusters`,
+        each keeps its number as its cluster's. Otherwise they are numbered in sorted order.
+    cluster_centers_, labels_, cluster_sizes_, inertia_, n_iter_, converged_
+        As for `KMeans`.
+
+    Examples
+    --------
+    >>> X = [[0], [1], [4], [5], [20], [21]]
+    >>> model = SeededKMeans(3, random_state=0).fit(X, ["low", "", None, "mid", None, None])
+    >>> model.labels_.tolist(), model.predict_class([[3], [19]]).tolist()
+    ([0, 0, 1, 1, 2, 2], ['mid', None])
+    """
+
+    cluster_classes_: Array
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        fill: str = "robin",
+        keep_seeds: bool = False,
+        n_neighbors: int = 20,
+        max_lof: float = 1.5,
+        n_init: int | str = "auto",
+        max_iter: int = 300,
+        tol: float = 1e-4,
+        n_threads: int | None = None,
+        random_state: RandomState = None,
+        verbose: int = 0,
+        callback: Callable[[Step], object] | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.fill = fill
+        self.keep_seeds = keep_seeds
+        self.n_neighbors = n_neighbors
+        self.max_lof = max_lof
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.n_threads = n_threads
+        self.random_state = random_state
+        self.verbose = verbose
+        self.callback = callback
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Cluster X. `y` has a class for some rows, and -1, None, NaN, NA or "" for the rest."""
+        table = Table(X)
+        names = table.feature_names()
+        weights = check_weights(sample_weight, table)
+        check_choice(self.keep_seeds, "keep_seeds", (True, False))
+        n_init = check_integer(1 if self.n_init == "auto" else self.n_init, "n_init")
+        classes, seeds = self._read_seeds(y, table)
+        _check_seed_weights(classes, seeds, weights)
+        start = self._start(table, weights, classes, seeds)
+        held = seeds if self.keep_seeds else None
+        results = self._run(table, weights, len(classes), start, n_init, held)
+        _warn_of_strays(seeds, results["labels_"])
+        self._publish(table.shape[1], names, cluster_classes_=classes, **results)
+        return self
+
+    def predict_class(self, X: Any) -> Array:
+        """Return the class of each row's nearest centre, or None where that has no class."""
+        labels = self.predict(X)
+        classes: Array = self.cluster_classes_[labels]
+        return classes
+
+    def _read_seeds(self, y: Any, table: Table) -> tuple[Array, Array]:
+        """Return each cluster's class, and each row's cluster or -1."""
+        n = table.shape[0]
+        values, seeds = ([None], np.zeros(n, np.int32)) if y is None else encode(y, "y")
+        if len(seeds) != n:
+            raise ValueError(f"y has {len(seeds)} labels, but X has {n} rows.")
+        try:
+            known = sorted(value for value in values if value not in UNLABELLED)
+        except TypeError as error:
+            raise TypeError(f"The classes in y must be all numbers or all text: {error}") from error
+        if not known and self.n_clusters is None:
+            raise ValueError("y labels no row, so n_clusters must be given.")
+        k = check_n_clusters(len(known) if self.n_clusters is None else self.n_clusters, table)
+        if len(known) > k:
+            raise ValueError(f"y has {len(known)} classes, but n_clusters is only {k}.")
+        numbered = all(
+            isinstance(value, int | float) and 0 <= value < k and value % 1 == 0 for value in known
+        )
+        cluster_of = {value: int(value) if numbered else j for j, value in enumerate(known)}
+        classes = np.full(k, None, dtype=object)
+        for value, cluster in cluster_of.items():
+            classes[cluster] = value
+        clusters = np.array([cluster_of.get(value, -1) for value in values], np.int32)
+        for rows in blocks(n):
+            seeds[rows] = clusters[seeds[rows]]
+        return classes, seeds
+
+    def _start(
+        self, table: Table, weights: Array | None, classes: Array, seeds: Array
+    ) -> Callable[[int], Array]:
+        k = len(classes)
+        check_choice(self.fill, "fill", ("robin", "min-max", "k-means++"))
+        method = method_for(self.fill, k, n_neighbors=self.n_neighbors, max_lof=self.max_lof)
+        engine = Engine(table, weights, k, check_threads(self.n_threads))
+        centers = engine.means(seeds)
+        free = np.array([value is None for value in classes])
+
+        def start(seed: int) -> Array:
+            if free.any():
+                given = centers[~free]
+                centers[free] = engine.choose(method, given, seed)[0][len(given) :]
+            return centers
+
+        return start
+
+
+def _check_seed_weights(classes: Array, seeds: Array, weights: Array | None) -> None:
+    if weights is None:
+        return
+    weighted = np.zeros(len(classes) + 1, bool)  # the last is for -1
+    for rows in blocks(len(seeds)):
+        weighted[seeds[rows][weights[rows] > 0]] = True
+    for value in classes[~weighted[:-1]]:
+        if value is not None:
+            raise ValueError(f"Every seed of class {value!r} has a sample_weight of zero.")
+
+
+def _warn_of_strays(seeds: Array, labels: Array) -> None:
+    total = sum(np.count_nonzero(seeds[rows] >= 0) for rows in blocks(len(seeds)))
+    home = sum(np.count_nonzero(seeds[rows] == labels[rows]) for rows in blocks(len(seeds)))
+    if 2 * home < total:
+        warnings.warn(
+            f"{total - home} of the {total} seeds ended outside their class. That usually means"
+            " that the features are on different scales: standardise them. keep_seeds=True"
+            " holds the seeds in their class.",
+            stacklevel=3,
+        )
