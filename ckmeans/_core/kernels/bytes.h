@@ -104,9 +104,9 @@ static ALWAYS_INLINE TARGET_BYTES void dot_run(dots sums[STRIP_VECTORS][BLOCK],
     } while (++w < stop);
 }
 
-static ALWAYS_INLINE TARGET_BYTES void screen_bytes_block(cursor at, int count) {
+static ALWAYS_INLINE TARGET_BYTES void screen_runs(cursor at, int count, int64_t last) {
     const ck_tile *tile = at.tile;
-    int64_t n_words = (tile->d + 3) / 4, last = (n_words - 1) / RUN_WORDS * RUN_WORDS;
+    int64_t n_words = (tile->d + 3) / 4;
     const int32_t *center[BLOCK];
     ck_terms terms[BLOCK];
     int32_t *totals = at.tile->totals; /* of all runs but the last */
@@ -142,6 +142,15 @@ static ALWAYS_INLINE TARGET_BYTES void screen_bytes_block(cursor at, int count) 
             emit(at, lane, scores, count);
         }
     }
+}
+
+/* Sifting short rows is mostly epilogue, so that case is compiled on its own. */
+static ALWAYS_INLINE TARGET_BYTES void screen_bytes_block(cursor at, int count) {
+    int64_t last = (at.tile->d - 1) / RUN * RUN_WORDS; /* the first word of the last run */
+    if (count == BLOCK && last == 0 && at.sieve)
+        screen_runs(at, count, 0);
+    else
+        screen_runs(at, count, last);
 }
 
 static TARGET_BYTES void screen_bytes(ck_tile *tile, const ck_centers *centers,
