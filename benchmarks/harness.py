@@ -84,7 +84,7 @@ def _quiet_run(workers, rounds):
         before = _probe()
         runs = {label: [] for label in workers}
         began, done = time.perf_counter(), 0
-        while done < rounds or (done < 10 and time.perf_counter() - began < 15):
+        while done < rounds or (done < 10 and time.perf_counter() - began < 6):
             for label, worker in workers.items():
                 if _is_hopeless(label, runs):
                     continue

@@ -58,6 +58,7 @@ def small():
 
 lloyd = partial(table, libraries.lloyd)
 SEEDED = [TEN_SHAPES[1], mixture_shape(200_000, 32, 256), TEN_SHAPES[8]]
+COMPUTE_BOUND = TEN_SHAPES[3:5] + TEN_SHAPES[6:]
 TABLES = {
     "lloyd": partial(lloyd, TEN_SHAPES, EXACT),
     "approximate": partial(lloyd, TEN_SHAPES[6:], ["superkmeans"]),
@@ -68,7 +69,7 @@ TABLES = {
     "seeding": partial(table, libraries.plusplus, SEEDED, ["lloyd"], rounds=5),
     "default": partial(table, libraries.default_fit, TEN_SHAPES, ["lloyd"]),
     "small": small,
-    "threads": partial(lloyd, TEN_SHAPES, {"1 thread": ("ckmeans", {"n_threads": 1})}),
+    "threads": partial(lloyd, COMPUTE_BOUND, {"1 thread": ("ckmeans", {"n_threads": 1})}),
 }
 
 
