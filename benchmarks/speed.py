@@ -52,7 +52,6 @@ def _milliseconds(result):
 def small():
     shapes = [Shape("iris", iris, 3)]
     table(libraries.lloyd, shapes, ["lloyd"], dtype="float64", max_iter=300)
-    table(libraries.default_fit, shapes, ["lloyd"], dtype="float64")
     table(libraries.predict, shapes, ["lloyd"], dtype="float64", rows=1)
 
 

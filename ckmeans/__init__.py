@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from . import _sklearn
+from . import _sklearn, metrics
 from ._config import VERSION as __version__
 from ._config import show_config
 from ._lloyd import Step
@@ -19,6 +19,7 @@ __all__ = [
     "assign",
     "k_means",
     "kmeans_plusplus",
+    "metrics",
     "min_max",
     "robin",
     "show_config",

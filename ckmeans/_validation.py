@@ -100,9 +100,9 @@ def check_centers(centers: Any, name: str, X: Table | None, k: int | None = None
     if k not in (None, table.shape[0]):
         raise ValueError(f"{name} has shape {table.shape}, but n_clusters is {k}.")
     if X is not None and X.shape[1] != table.shape[1]:
-        raise ValueError(f"{name} has shape {table.shape}, but X has {X.shape[1]} features.")
+        raise ValueError(f"{name} has shape {table.shape}, but {X.name} has {X.shape[1]} features.")
     if X is not None and table.headers:
-        table.check_names(X.feature_names(), "of X")
+        table.check_names(X.feature_names(), f"of {X.name}")
     array = np.array(table.read_only() if table.array is None else table.array, float, order="C")
     if not np.isfinite(array).all():
         table.check_finite()

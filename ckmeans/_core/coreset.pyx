@@ -72,6 +72,7 @@ cdef Status seed_from_sample(
         or choose_rows(&job.sample, random, Seeding(PLUSPLUS, 1, 0, 0), 0, k, job.chosen, centers)
     )
     job.sample.weights.data = <const char*>job.weights
+    seeding.trials *= 2  # They are cheap here, and make up for the noise in their gains.
     while status == OK and not settled and rounds < MAX_ROUNDS:
         status = _reseed(&job, random, seeding, &settled)
         rounds += 1

@@ -8,7 +8,7 @@ from .seeding cimport Seeding
 
 cdef struct Start:
     Seeding seeding
-    bint partition  # take the means of random labels instead; each seeded row keeps its own
+    bint partition  # go on to the means of random labels, with one chosen row in each
     # If not NULL, this writes the k x d centres instead. It gets the context of the options.
     Status (*supply)(void* context, uint64_t seed, double* centers) noexcept nogil
 

@@ -1,0 +1,63 @@
+from itertools import combinations, permutations
+
+import numpy as np
+import pytest
+
+from ckmeans import metrics
+
+LABEL_METRICS = [metrics.rand_score, metrics.adjusted_rand_score, metrics.clustering_accuracy]
+
+
+def labelings(seed):
+    rng = np.random.default_rng(seed)
+    return rng.integers(rng.integers(1, 6, size=(2, 1)), size=(2, rng.integers(2, 30)))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_against_brute_force(seed):
+    a, b = labelings(seed)
+    agree = [(a[i] == a[j]) == (b[i] == b[j]) for i, j in combinations(range(len(a)), 2)]
+    assert metrics.rand_score(a, b) == pytest.approx(np.mean(agree))
+    best = max(np.mean(np.take(order, b) == a) for order in permutations(range(5)))
+    assert metrics.clustering_accuracy(a, b) == pytest.approx(best)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_against_scikit_learn(seed):
+    theirs = pytest.importorskip("sklearn.metrics")
+    a, b = labelings(seed)
+    assert metrics.rand_score(a, b) == pytest.approx(theirs.rand_score(a, b))
+    assert metrics.adjusted_rand_score(a, b) == pytest.approx(theirs.adjusted_rand_score(a, b))
+
+
+def test_products_of_pair_counts_beyond_64_bits():
+    n = 1_000_000
+    halves, alternate = np.arange(n) * 2 // n, np.arange(n) % 2
+    assert metrics.adjusted_rand_score(halves, alternate) == pytest.approx(-1 / (n - 2))
+    assert metrics.rand_score(halves, alternate) == pytest.approx((n / 2 - 1) / (n - 1))
+    assert metrics.clustering_accuracy(halves, alternate) == 0.5
+
+
+@pytest.mark.parametrize("metric", LABEL_METRICS)
+def test_the_same_partition_under_other_names_scores_one(metric):
+    assert metric([7], ["a"]) == metric([1, "1", 1], [0.5, -1, 0.5]) == 1
+    assert metric(np.arange(20_000), np.arange(20_000)[::-1]) == 1
+
+
+@pytest.mark.parametrize("metric", LABEL_METRICS)
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [([0], "has 2 labels"), ([], "is empty"), ([0, np.nan], "at row 1"), ([[0], [1]], "1-D")],
+)
+def test_bad_labels(metric, labels, message):
+    with pytest.raises(ValueError, match=message):
+        metric([0, 1], labels)
+
+
+def test_centroid_index():
+    true = [[0], [10], [20], [30]]
+    assert metrics.centroid_index(true, [[31], [1], [19], [12]]) == 0
+    assert metrics.centroid_index(true, [[0], [1], [2], [30]]) == 2
+    assert metrics.centroid_index(true, true[:3]) == metrics.centroid_index(true[:3], true) == 1
+    with pytest.raises(ValueError, match="centers_found has shape"):
+        metrics.centroid_index(true, [[0, 0]])
