@@ -49,7 +49,7 @@ class Build(build_ext):
 
 
 def extension(source: Path) -> Extension:
-    kernels = sorted(CORE.glob("kernels/*.c")) if source.stem == "bindings" else []
+    kernels = sorted(CORE.glob("kernels/*.c")) if source.stem == "call" else []
     return Extension(
         f"ckmeans._core.{source.stem}",
         [path.as_posix() for path in (source, *kernels)],

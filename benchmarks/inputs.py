@@ -79,4 +79,35 @@ TEN_SHAPES = [
 
 
 def random_start(X, k, seed=0):
-    return X[np.random.default_rng(seed).choice(len(X), k, replace=False)]
+    rows = X[np.random.default_rng(seed).choice(X.shape[0], k, replace=False)]
+    return rows if isinstance(rows, np.ndarray) else rows.toarray()
+
+
+def tfidf(counts):
+    from sklearn.feature_extraction.text import TfidfTransformer
+
+    return TfidfTransformer().fit_transform(counts)
+
+
+def reviews(folder):
+    from scipy.sparse import load_npz
+
+    return tfidf(load_npz(f"{folder}/text/movie_reviews.npz"))
+
+
+def corpus(n, d, topics, words=100, seed=0):
+    """Return the TF-IDF of documents whose words follow Zipf's law.
+
+    A document's topic shuffles the ranks of a third of its words.
+    """
+    from scipy.sparse import csr_matrix
+
+    rng = np.random.default_rng(seed)
+    rows = np.repeat(np.arange(n), 1 + rng.poisson(words - 1, n))
+    ranks = np.searchsorted(
+        np.cumsum(1 / np.arange(1, d + 1)) / np.log(1.79 * d), rng.random(len(rows))
+    )
+    shifts = rng.integers(d, size=topics)[rng.integers(topics, size=n)]
+    ranks += shifts[rows] * (rng.random(len(rows)) < 1 / 3)
+    columns = rng.permutation(d)[ranks % d]
+    return tfidf(csr_matrix((np.ones(len(rows)), (rows, columns)), (n, d)))

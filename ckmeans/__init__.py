@@ -8,15 +8,20 @@ from ._config import show_config
 from ._lloyd import Step
 from .assignment import assign
 from .kmeans import KMeans, k_means
+from .minibatch import MiniBatchKMeans
 from .seeded import SeededKMeans
 from .seeding import kmeans_plusplus, min_max, robin
+from .selection import Selection, choose_k
 
 __all__ = [
     "KMeans",
+    "MiniBatchKMeans",
     "SeededKMeans",
+    "Selection",
     "Step",
     "__version__",
     "assign",
+    "choose_k",
     "k_means",
     "kmeans_plusplus",
     "metrics",

@@ -69,7 +69,7 @@ def _as_array(values: Any, name: str) -> Array:
         kind, source = _REFUSED[library]
         raise TypeError(_ON_DISK.format(name=name, kind=kind, source=source))
     if "scipy" in libraries and hasattr(values, "toarray"):
-        raise TypeError(f"{name} is sparse, which is not supported. Pass {name}.toarray().")
+        raise TypeError(f"{name} must be dense. Pass {name}.toarray().")
     if "torch" in libraries:
         values = values.detach()
     if isinstance(values, list | tuple) and any(map(_has_mask, values)):

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import warnings
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any, Self
 
+from . import _sklearn
 from ._core.bindings import Engine
 from ._estimator import Estimator
 from ._table import Table
@@ -36,7 +38,7 @@ class CenterModel(Estimator, ABC):
         return engine.assign(centers, None, False)[0]
 
     def transform(self, X: Any) -> Any:
-        """Return the n x k distances, not squared, from each row to each centre."""
+        """Return the n x k distances from each row to each centre: not squared, or 1 - cos."""
         engine, centers = self._open(X)
         return self._wrap_output(engine.transform(centers), X)
 
@@ -46,7 +48,7 @@ class CenterModel(Estimator, ABC):
         return -engine.inertia(centers)
 
     def score_samples(self, X: Any) -> Array:
-        """Return minus each row's squared distance to its centre. Anomalies score lowest."""
+        """Return minus each row's share of the inertia. Anomalies score lowest."""
         engine, centers = self._open(X)
         distances: Array = engine.assign(centers, None, True)[1]
         distances *= -1
@@ -65,6 +67,12 @@ class CenterModel(Estimator, ABC):
             sample_weight,
             self.n_threads,
         )
+
+
+def warn_of_empty(n_empty: int, k: int, cause: str, stacklevel: int) -> None:
+    if n_empty:
+        message = f"Only {k - n_empty} of the {k} clusters have rows: {cause}."
+        warnings.warn(message, _sklearn.exception("ConvergenceWarning"), stacklevel=stacklevel + 1)
 
 
 def open_engine(

@@ -3,14 +3,14 @@
 import math
 from functools import cache
 
-from ._core import bindings
+from ._core import call
 
 VERSION = "0.1.0"
 
 
 def show_config() -> None:
     """Print the version, the instruction set in use, OpenMP and the default threads."""
-    isa, has_bytes, openmp = bindings.build_info()
+    isa, has_bytes, openmp = call.build_info()
     print(f"ckmeans          {VERSION}")
     print(f"instruction set  {isa}{', with int8 dot products' if has_bytes else ''}")
     print(f"OpenMP           {openmp or 'not in this build, so one thread'}")
@@ -19,7 +19,7 @@ def show_config() -> None:
 
 def default_threads() -> int:
     """Ask OpenMP each time, so that threadpoolctl and the CPU affinity are heeded."""
-    threads = bindings.openmp_threads()
+    threads = call.openmp_threads()
     return min(threads, cpu_quota() or threads)
 
 

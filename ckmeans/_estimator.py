@@ -33,6 +33,8 @@ class Estimator:
 
     n_features_in_: int
     feature_names_in_: Array
+    _metric: str  # as it was in `fit`
+    _weighing_methods: tuple[str, ...] = ("fit", "score")
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the constructor's arguments by name, and if `deep`, theirs as "outer__inner"."""
@@ -99,18 +101,23 @@ class Estimator:
                 f"This {type(self).__name__} is not fitted yet. Call fit first."
             )
 
-    def _publish(self, n_features: int, names: Array | None, **results: Any) -> None:
-        """Replace all results at once, so that no interruption leaves a mixture."""
-        state = {**vars(self), **results, "n_features_in_": n_features}
-        state["feature_names_in_"] = names
-        if names is None:
-            del state["feature_names_in_"]
+    def _publish(self, table: Table, names: Array | None, **results: Any) -> None:
+        """Replace all results at once, so that no interruption leaves a mixture.
+
+        A result that is None is removed.
+        """
+        results["n_features_in_"], results["feature_names_in_"] = table.shape[1], names
+        results["_metric"] = "cosine" if table.cosine else "euclidean"
+        state = vars(self) | results
+        for name, value in results.items():
+            if value is None:
+                del state[name]
         self.__dict__ = state
 
     def _read(self, X: Any) -> Table:
         """Open X, which must have the features that `fit` saw."""
         self._check_fitted()
-        table = Table(X)
+        table = Table(X, metric=self._metric)
         owner = type(self).__name__
         names, known = table.feature_names(), getattr(self, "feature_names_in_", None)
         table.check_names(known, "seen in fit")
@@ -161,7 +168,7 @@ class Estimator:
 
     def get_metadata_routing(self) -> Any:
         """Tell scikit-learn's meta-estimators where `sample_weight` should go."""
-        aliases = {"fit": None, "score": None, **getattr(self, "_weight_aliases", {})}
+        aliases = dict.fromkeys(self._weighing_methods) | getattr(self, "_weight_aliases", {})
         return _sklearn.metadata_request(type(self).__name__, aliases)
 
     def set_fit_request(self, *, sample_weight: bool | str | None = UNCHANGED) -> Self:

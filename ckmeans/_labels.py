@@ -14,8 +14,9 @@ if TYPE_CHECKING:
 _BLOCK = 1 << 17
 
 
-def blocks(n: int) -> Iterator[slice]:
-    return (slice(first, first + _BLOCK) for first in range(0, n, _BLOCK))
+def blocks(n: int, at_least: int = 0) -> Iterator[slice]:
+    size = max(_BLOCK, at_least)
+    return (slice(first, first + size) for first in range(0, n, size))
 
 
 def encode(labels: Any, name: str) -> tuple[list[Any], Array]:
@@ -25,6 +26,8 @@ def encode(labels: Any, name: str) -> tuple[list[Any], Array]:
     """
     if isinstance(labels, list | tuple):
         labels = np.array(labels, dtype=object)  # or NumPy would turn 1 and "a" into text
+    elif not hasattr(labels, "shape"):
+        labels = np.asarray(labels)
     shape: tuple[int, ...] = getattr(labels, "shape", ())
     if len(shape) != 1:
         raise ValueError(f"{name} must be 1-D, with one label per row, but its shape is {shape}.")
@@ -44,6 +47,25 @@ def encode(labels: Any, name: str) -> tuple[list[Any], Array]:
             raise TypeError(f"{name} must hold numbers or strings: {error}") from error
         codes[rows] = np.array(found)[inverse]
     return list(places), codes
+
+
+def encode_all(labels: Any, name: str) -> Array:
+    """Return the codes of labels of which none may be missing. They count from 0 without gaps."""
+    values, codes = encode(labels, name)
+    if not values:
+        raise ValueError(f"{name} is empty.")
+    if None in values:
+        raise ValueError(f"{name} has no label at row {(codes == values.index(None)).argmax()}.")
+    return codes
+
+
+def count(codes: Array, k: int, weights: Array | None = None) -> Array:
+    """`numpy.bincount`, without its int64 copy of the codes."""
+    parts = (
+        np.bincount(codes[rows], None if weights is None else weights[rows], k)
+        for rows in blocks(len(codes), k)
+    )
+    return sum(parts, np.zeros(k, np.int64))
 
 
 def _plain(value: Any) -> Any:

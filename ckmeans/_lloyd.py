@@ -4,23 +4,18 @@ from __future__ import annotations
 
 import sys
 import time
-import warnings
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
-from . import _sklearn
-from ._centers import CenterModel
+from ._centers import CenterModel, warn_of_empty
 from ._core.bindings import Engine
-from ._validation import check_integer, check_seed, check_threads, check_tolerance
+from ._validation import check_integer, check_seed, check_threads, check_tolerance, check_verbose
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ._core.bindings import Details, Report
+    from ._core.bindings import Details, Report, Start
     from ._table import Array, Table
     from ._validation import RandomState
-    from .seeding import Method
 
 
 class Step(NamedTuple):
@@ -42,6 +37,7 @@ class Step(NamedTuple):
 class LloydModel(CenterModel):
     max_iter: int
     tol: float
+    metric: str
     random_state: RandomState
     verbose: int
     callback: Callable[[Step], object] | None
@@ -56,47 +52,35 @@ class LloydModel(CenterModel):
         table: Table,
         weights: Array | None,
         k: int,
-        start: Method | Callable[[int], Array],
+        start: Start,
         n_init: int,
-        held: Array | None = None,
+        **options: Any,
     ) -> dict[str, Any]:
-        """Return the results by name. `start` may be a function from a seed to the centres."""
+        """Return the results by name. `options` are further ones of `Engine.fit`."""
         engine = Engine(table, weights, k, check_threads(self.n_threads))
-        centers, labels, sizes, inertia, n_iter, n_empty, converged = engine.fit(
+        results, n_empty = engine.fit(
             init=start,
             n_init=n_init,
             max_iter=check_integer(self.max_iter, "max_iter"),
             tol=check_tolerance(self.tol, "tol"),
-            report=self._reporter(table),
+            report=self._reporter(),
             detailed=self.callback is not None,
             seed=check_seed(self.random_state),
-            held=held,
+            **options,
         )
-        if n_empty:
-            cause = "X has too few distinct rows of positive weight"
-            cause += "" if held is None else " that are not held as seeds"
-            warnings.warn(
-                f"Only {k - n_empty} of the {k} clusters have rows: "
-                + (f"{cause}." if converged else f"the fit was cut short, or {cause}."),
-                _sklearn.exception("ConvergenceWarning"),
-                stacklevel=3,
-            )
-        return {
-            "cluster_centers_": centers,
-            "labels_": labels,
-            "cluster_sizes_": sizes,
-            "inertia_": inertia,
-            "n_iter_": n_iter,
-            "converged_": converged,
-        }
+        cause = "the sample of X" if options.get("max_samples") else "X"
+        cause += " has too few distinct rows of positive weight"
+        cause += "" if options.get("held") is None else " that are not held as seeds"
+        warn_of_empty(
+            n_empty, k, cause if results["converged_"] else f"the fit was cut short, or {cause}", 3
+        )
+        return results
 
-    def _reporter(self, table: Table) -> Report | None:
+    def _reporter(self) -> Report | None:
         callback = self.callback
         if callback is not None and not callable(callback):
             raise TypeError(f"callback must be callable or None, not {callback!r}.")
-        verbose = self.verbose
-        if not isinstance(verbose, bool | np.bool_):
-            check_integer(verbose, "verbose", low=0)
+        verbose = check_verbose(self.verbose)
         if callback is None and not verbose:
             return None
         began = time.perf_counter()
@@ -110,10 +94,6 @@ class LloydModel(CenterModel):
                 )
             if callback is None or details is None:
                 return False
-            centers, labels, inertia = details
-            centers = centers.astype(table.float_type)
-            return bool(
-                callback(Step(iteration, centers, labels.copy(), inertia, n_moved, restart))
-            )
+            return bool(callback(Step(iteration, *details, n_moved, restart)))
 
         return report

@@ -36,10 +36,11 @@ def clone(value: Any) -> Any:
 
 
 def clusterer_tags() -> Any:
-    from sklearn.utils import Tags, TargetTags, TransformerTags
+    from sklearn.utils import InputTags, Tags, TargetTags, TransformerTags
 
     return Tags(
         estimator_type="clusterer",
+        input_tags=InputTags(sparse=True),
         target_tags=TargetTags(required=False),
         transformer_tags=TransformerTags(preserves_dtype=["float64", "float32"]),
     )

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ._arrays import as_real_array, open_frame
+from ._sparse import CSR, is_sparse, open_csr, raise_for_indices
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -18,22 +19,41 @@ _SCAN_SIZE = 1 << 20  # values per temporary array, when looking for a bad one
 
 
 class Table:
-    """A 2-D input: either one `array`, or `columns` that are each a list of chunks."""
+    """A 2-D input: one `array`, or `columns` that are each a list of chunks, or a `csr` matrix."""
 
-    def __init__(self, X: Any, name: str = "X") -> None:
-        self.name = name
+    array: Array | None = None
+    columns: Sequence[list[Array]] = ()
+    csr: CSR | None = None
+    headers: Sequence[Any] = ()
+
+    def __init__(self, X: Any, name: str = "X", metric: Any = "euclidean") -> None:
+        if not isinstance(metric, str) or metric not in ("euclidean", "cosine"):
+            raise ValueError(f"metric must be 'euclidean' or 'cosine', not {metric!r}.")
+        self.name, self.cosine = name, metric == "cosine"
         if type(X) is FloatRows:
             X = X._table.source
         self.source: Any = X
-        frame = None if type(X) is np.ndarray else open_frame(X, name)
-        self.headers, values = frame or ([], as_real_array(X, name))
-        self.array: Array | None
-        self.array, self.columns = (None, values) if isinstance(values, list) else (values, [])
-        self.shape: tuple[int, ...] = X.shape if self.array is None else self.array.shape
-        self._check_shape()
-        samples = [chunks[0] for chunks in self.columns] if self.array is None else [self.array]
+        if type(X) is not np.ndarray and is_sparse(X):
+            self.shape: tuple[int, ...] = X.shape
+            self._check_shape()
+            self.csr = open_csr(X, name)
+            samples = [self.csr.values]
+        else:
+            samples = self._open_dense(X)
         single = all(sample.dtype.char in "ef" for sample in samples)
         self.float_type: type[np.floating[Any]] = np.float32 if single else np.float64
+
+    def _open_dense(self, X: Any) -> list[Array]:
+        """Return an array of each dtype in X."""
+        frame = None if type(X) is np.ndarray else open_frame(X, self.name)
+        self.headers, values = frame or ((), as_real_array(X, self.name))
+        self.shape = X.shape if isinstance(values, list) else values.shape
+        self._check_shape()
+        if isinstance(values, list):
+            self.columns = values
+            return [chunks[0] for chunks in values]
+        self.array = values
+        return [values]
 
     def _check_shape(self) -> None:
         if len(self.shape) != 2:
@@ -82,8 +102,9 @@ class Table:
         for top, left, block in self._blocks():
             if block.dtype.kind == "f" and (bad := ~np.isfinite(block)).any():
                 row, column = np.unravel_index(bad.argmax(), bad.shape)
-                found.append((top + row, left + column, block[row, column]))
-                if self.array is not None:
+                place = self.csr.locate(top + row) if self.csr else (top + row, left + column)
+                found.append((*place, block[row, column]))
+                if not self.columns:
                     break
         if found:
             row, column, value = min(found)
@@ -93,10 +114,16 @@ class Table:
                 f" column {column}{header}. Drop or fill in such values first."
             )
 
+    def check_indices(self) -> None:
+        """Raise for the bad index that the engine has found."""
+        assert self.csr
+        raise_for_indices(self.csr, self.name, self.shape[1])
+
     def _blocks(self) -> Iterator[tuple[int, int, Array]]:
-        """Yield small 2-D pieces, each after its first row and column."""
+        """Yield small 2-D pieces, each after its first row and column, or place in `csr`."""
         columns = [[chunk[:, None] for chunk in chunks] for chunks in self.columns]
-        for left, chunks in enumerate(columns if self.array is None else [[self.array]]):
+        whole = self.csr.values[:, None] if self.csr else self.array
+        for left, chunks in enumerate(columns if whole is None else [[whole]]):
             top = 0
             for chunk in chunks:
                 step = max(1, _SCAN_SIZE // chunk.shape[1])
@@ -104,16 +131,26 @@ class Table:
                     yield top + start, left, chunk[start : start + step]
                 top += len(chunk)
 
-    def read_only(self) -> Array | FloatRows:
-        """Return X for users' code, which expects an array of `float_type`."""
+    def read_only(self) -> Any:
+        """Return X for users' code, which expects an array of `float_type`, or a CSR matrix."""
+        if self.csr:
+            return self._matrix(self.csr)
         if self.array is None or self.array.dtype != self.float_type:
             return FloatRows(self)
-        view = self.array.view()
-        view.flags.writeable = False
-        return view
+        return _frozen(self.array)
 
-    def take(self, rows: Array) -> Array:
-        """Copy rows, given as indices from 0, into an array of `float_type`."""
+    def _matrix(self, csr: CSR) -> Any:
+        import scipy.sparse
+
+        old_style = isinstance(self.source, scipy.sparse.spmatrix)
+        matrix = (scipy.sparse.csr_matrix if old_style else scipy.sparse.csr_array)(self.shape)
+        matrix.data, matrix.indices, matrix.indptr = map(_frozen, csr)
+        return matrix
+
+    def take(self, rows: Array) -> Any:
+        """Copy rows, given as indices from 0, into an array or CSR matrix of `float_type`."""
+        if self.csr:
+            return self._matrix(self.csr)[rows].astype(self.float_type)
         if self.array is not None:
             return self.array[rows].astype(self.float_type, copy=False)
         out = np.empty((*rows.shape, self.shape[1]), self.float_type)
@@ -124,6 +161,12 @@ class Table:
                 out[inside, column] = chunk[rows[inside] - top]
                 top += len(chunk)
         return out
+
+
+def _frozen(array: Array) -> Array:
+    view = array.view()
+    view.flags.writeable = False
+    return view
 
 
 class FloatRows(np.lib.mixins.NDArrayOperatorsMixin):

@@ -10,6 +10,8 @@ import numpy as np
 
 from ._arrays import as_real_array
 from ._config import default_threads
+from ._core.call import Call
+from ._labels import encode_all
 from ._table import Table
 
 if TYPE_CHECKING:
@@ -58,6 +60,12 @@ def check_threads(n_threads: Any) -> int:
     return check_integer(n_threads, "n_threads", high=MAX_THREADS)
 
 
+def check_verbose(verbose: Any) -> bool:
+    return bool(
+        verbose if isinstance(verbose, bool | np.bool_) else check_integer(verbose, "verbose", 0)
+    )
+
+
 def check_seed(random_state: Any) -> int:
     """Return one 64-bit seed. None draws it from NumPy's global generator."""
     if isinstance(random_state, int | np.integer):
@@ -94,6 +102,20 @@ def check_weights(sample_weight: Any, table: Table) -> Array | None:
     return weights
 
 
+def check_labels(labels: Any, table: Table) -> Array:
+    codes = encode_all(labels, "labels")
+    if len(codes) != table.shape[0]:
+        raise ValueError(f"labels has {len(codes)} entries, but X has {table.shape[0]} rows.")
+    return codes
+
+
+def check_partition(k: int, n: int) -> None:
+    if not 1 < k < n:
+        raise ValueError(
+            f"Number of labels is {k}, but this score needs from 2 to n_samples - 1 = {n - 1}."
+        )
+
+
 def check_centers(centers: Any, name: str, X: Table | None, k: int | None = None) -> Array:
     """Return finite centres for the rows of X, as a new C-contiguous float64 array."""
     table = Table(centers, name)
@@ -103,16 +125,21 @@ def check_centers(centers: Any, name: str, X: Table | None, k: int | None = None
         raise ValueError(f"{name} has shape {table.shape}, but {X.name} has {X.shape[1]} features.")
     if X is not None and table.headers:
         table.check_names(X.feature_names(), f"of {X.name}")
-    array = np.array(table.read_only() if table.array is None else table.array, float, order="C")
+    if table.csr:
+        Call(table, None, 1, 1)  # checks the indices
+    values: Any = table.read_only() if table.array is None else table.array
+    array = np.array(values.toarray() if table.csr else values, float, order="C")
     if not np.isfinite(array).all():
         table.check_finite()
+    if X is not None and X.cosine and not (directed := array.any(axis=1)).all():
+        raise ValueError(f"Row {directed.argmin()} of {name} is all zeros, so it has no cosine.")
     return array
 
 
 def check_start(centers: Any, name: str, table: Table, k: int | None = None) -> Array:
     """Round a start to the centres' dtype, since an empty cluster may keep it."""
     start = check_centers(centers, name, table, k)
-    if table.float_type is np.float64:
+    if table.float_type is np.float64 or table.cosine:
         return start
     if np.abs(start).max() > np.finfo(np.float32).max:
         raise ValueError(f"{name} has values too large for the float32 centres of this X.")

@@ -13,16 +13,22 @@ if TYPE_CHECKING:
 
 
 def assign(
-    X: Any, centers: Any, *, n_nearest: int | None = None, n_threads: int | None = None
+    X: Any,
+    centers: Any,
+    *,
+    n_nearest: int | None = None,
+    metric: str = "euclidean",
+    n_threads: int | None = None,
 ) -> tuple[Array, Array]:
     """Find each row's nearest centre, or its nearest few, in one pass over X.
 
     Parameters
     ----------
-    X : array-like or frame of shape (n, d)
+    X : array-like, frame or sparse matrix of shape (n, d)
     centers : array-like of shape (k, d)
     n_nearest : int, optional
         Return this many centres per row, the nearest first. At most k.
+    metric : {"euclidean", "cosine"}, default="euclidean"
     n_threads : int, optional
         By default, the cores that the process may use.
 
@@ -31,7 +37,7 @@ def assign(
     labels : int32 array of shape (n,) or (n, n_nearest)
         Among equally distant centres, the lowest index comes first.
     distances : float64 array of the same shape
-        Squared Euclidean distances.
+        Squared Euclidean distances, or 1 - cos.
 
     Examples
     --------
@@ -39,7 +45,7 @@ def assign(
     >>> labels.tolist(), distances.tolist()
     ([[0, 1], [2, 1]], [[1.0, 9.0], [1.0, 16.0]])
     """
-    engine, centers = open_engine(Table(X), centers, "centers", None, n_threads)
+    engine, centers = open_engine(Table(X, metric=metric), centers, "centers", None, n_threads)
     if n_nearest is not None:
         n_nearest = check_integer(n_nearest, "n_nearest", high=len(centers))
     return engine.assign(centers, n_nearest, True)

@@ -2,23 +2,12 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
-
-from ._core.bindings import INIT_NAMES
+from ._init import check_init, check_restarts
 from ._lloyd import LloydModel
 from ._table import Table
-from ._validation import (
-    check_centers,
-    check_choice,
-    check_integer,
-    check_n_clusters,
-    check_start,
-    check_weights,
-)
-from .seeding import method_for
+from ._validation import check_centers, check_choice, check_integer, check_n_clusters, check_weights
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -26,7 +15,6 @@ if TYPE_CHECKING:
     from ._lloyd import Step
     from ._table import Array
     from ._validation import RandomState
-    from .seeding import Method
 
 
 class KMeans(LloydModel):
@@ -49,6 +37,12 @@ class KMeans(LloydModel):
         A run ends when no label changes, or when the centres' summed squared shift is at
         most `tol` times the smaller of the features' mean variance and k times the inertia
         per unit weight.
+    metric : {"euclidean", "cosine"}, default="euclidean"
+        Under "cosine", rows count by their direction, centres have unit length, and the inertia
+        sums 1 - cos. A row of zeros gets the label 0, counts as cos = 0, and moves no centre.
+    max_samples : int, optional
+        Train on this many random rows of positive weight, and then label and score every row.
+        A callback sees only the labels and the inertia of that sample.
     n_threads : int, optional
         By default, the cores that the process may use. It has no effect on the result.
     random_state : int, RandomState or Generator, optional
@@ -93,6 +87,8 @@ class KMeans(LloydModel):
         n_init: int | str = "auto",
         max_iter: int = 300,
         tol: float = 1e-4,
+        metric: str = "euclidean",
+        max_samples: int | None = None,
         n_threads: int | None = None,
         random_state: RandomState = None,
         verbose: int = 0,
@@ -105,6 +101,8 @@ class KMeans(LloydModel):
         self.n_init = n_init
         self.max_iter = max_iter
         self.tol = tol
+        self.metric = metric
+        self.max_samples = max_samples
         self.n_threads = n_threads
         self.random_state = random_state
         self.verbose = verbose
@@ -121,56 +119,35 @@ class KMeans(LloydModel):
         >>> KMeans.from_centers([[0, 0], [9, 9]]).predict([[8, 7]]).tolist()
         [1]
         """
-        table = Table(centers, "centers")
-        start = check_centers(centers, "centers", None, params.get("n_clusters"))
+        table = Table(centers, "centers", params.get("metric", "euclidean"))
+        start = check_centers(centers, "centers", table, params.get("n_clusters"))
         start = start.astype(table.float_type)
         model = cls(**{"n_clusters": len(start), "init": start, **params})
-        model._publish(table.shape[1], table.feature_names(), cluster_centers_=start.copy())
+        model._publish(table, table.feature_names(), cluster_centers_=start.copy())
         return model
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Cluster the rows of X, an array-like or frame of shape (n, d). `y` is ignored."""
-        table = Table(X)
+        """Cluster the rows of X, an n x d array, frame or sparse matrix. `y` is ignored."""
+        table = Table(X, metric=self.metric)
         names = table.feature_names()
         k = check_n_clusters(self.n_clusters, table)
         check_choice(self.algorithm, "algorithm", ("lloyd", "elkan"))
         check_choice(self.copy_x, "copy_x", (True, False))
         weights = check_weights(sample_weight, table)
-        results = self._run(table, weights, k, self._start(table, k), self._restarts())
-        self._publish(table.shape[1], names, **results)
+        start, n_init = check_init(self.init, table, k), check_restarts(self.n_init, self.init, 10)
+        results = self._run(
+            table, weights, k, start, n_init, max_samples=self._sample_size(table, k)
+        )
+        self._publish(table, names, **results)
         return self
 
-    def _start(self, table: Table, k: int) -> Method | Callable[[int], Array]:
-        init = self.init
-        if isinstance(init, str):
-            check_choice(init, "init", INIT_NAMES)
-            return method_for(init, k)
-        if not callable(init):
-            centers = check_start(init, "init", table, k)
-            return lambda seed: centers
-
-        def call(seed: int) -> Array:
-            table.check_finite()
-            generator = np.random.RandomState([seed >> 32, seed & 0xFFFFFFFF])
-            centers = init(table.read_only(), k, random_state=generator)
-            return check_start(centers, "The result of init", table, k)
-
-        return call
-
-    def _restarts(self) -> int:
-        named = isinstance(self.init, str)
-        if isinstance(self.n_init, str):
-            check_choice(self.n_init, "n_init, unless an integer,", ("auto",))
-            return 10 if (self.init.startswith("random") if named else callable(self.init)) else 1
-        n_init = check_integer(self.n_init, "n_init")
-        if n_init == 1 or named or callable(self.init):
-            return n_init
-        warnings.warn(
-            f"n_init={n_init} has no effect, as every run would start from the same init.",
-            RuntimeWarning,
-            stacklevel=3,
-        )
-        return 1
+    def _sample_size(self, table: Table, k: int) -> int | None:
+        if self.max_samples is None:
+            return None
+        size = check_integer(self.max_samples, "max_samples")
+        if size < k:
+            raise ValueError(f"max_samples={size} is too few rows for n_clusters={k}.")
+        return size if size < table.shape[0] else None
 
 
 def k_means(
@@ -187,6 +164,7 @@ def k_means(
     copy_x: bool = True,
     algorithm: str = "lloyd",
     return_n_iter: bool = False,
+    metric: str = "euclidean",
     n_threads: int | None = None,
 ) -> tuple[Array, Array, float] | tuple[Array, Array, float, int]:
     """Fit a `KMeans` with these parameters, and return its centres, labels and inertia.
@@ -205,6 +183,7 @@ def k_means(
         n_init=n_init,
         max_iter=max_iter,
         tol=tol,
+        metric=metric,
         n_threads=n_threads,
         random_state=random_state,
         verbose=verbose,

@@ -44,7 +44,7 @@ class SeededKMeans(LloydModel):
         The options of `robin`.
     n_init : int or "auto", default="auto"
         Restarts, which draw the fill anew. "auto" is 1.
-    max_iter, tol, n_threads, random_state, verbose, callback
+    max_iter, tol, metric, n_threads, random_state, verbose, callback
         As for `KMeans`.
 
     Attributes
@@ -76,6 +76,7 @@ class SeededKMeans(LloydModel):
         n_init: int | str = "auto",
         max_iter: int = 300,
         tol: float = 1e-4,
+        metric: str = "euclidean",
         n_threads: int | None = None,
         random_state: RandomState = None,
         verbose: int = 0,
@@ -89,6 +90,7 @@ class SeededKMeans(LloydModel):
         self.n_init = n_init
         self.max_iter = max_iter
         self.tol = tol
+        self.metric = metric
         self.n_threads = n_threads
         self.random_state = random_state
         self.verbose = verbose
@@ -96,7 +98,7 @@ class SeededKMeans(LloydModel):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster X. `y` has a class for some rows, and -1, None, NaN, NA or "" for the rest."""
-        table = Table(X)
+        table = Table(X, metric=self.metric)
         names = table.feature_names()
         weights = check_weights(sample_weight, table)
         check_choice(self.keep_seeds, "keep_seeds", (True, False))
@@ -105,9 +107,9 @@ class SeededKMeans(LloydModel):
         _check_seed_weights(classes, seeds, weights)
         start = self._start(table, weights, classes, seeds)
         held = seeds if self.keep_seeds else None
-        results = self._run(table, weights, len(classes), start, n_init, held)
+        results = self._run(table, weights, len(classes), start, n_init, held=held)
         _warn_of_strays(seeds, results["labels_"])
-        self._publish(table.shape[1], names, cluster_classes_=classes, **results)
+        self._publish(table, names, cluster_classes_=classes, **results)
         return self
 
     def predict_class(self, X: Any) -> Array:
@@ -152,6 +154,10 @@ class SeededKMeans(LloydModel):
         engine = Engine(table, weights, k, check_threads(self.n_threads))
         centers = engine.means(seeds)
         free = np.array([value is None for value in classes])
+        for value in classes[~free & ~centers.any(axis=1)] if table.cosine else ():
+            raise ValueError(
+                f"The seeds of class {value!r} are zeros or cancel: they have no direction."
+            )
 
         def start(seed: int) -> Array:
             if free.any():

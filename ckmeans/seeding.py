@@ -51,6 +51,7 @@ def kmeans_plusplus(
     *,
     centers: Any = None,
     sample_weight: Any = None,
+    metric: str = "euclidean",
     x_squared_norms: Any = None,
     random_state: RandomState = None,
     n_local_trials: int | None = None,
@@ -63,12 +64,14 @@ def kmeans_plusplus(
 
     Parameters
     ----------
-    X : array-like or frame of shape (n, d)
+    X : array-like, frame or sparse matrix of shape (n, d)
     n_clusters : int
     centers : array-like of shape (m, d), optional
         Centres that are already chosen. They come first in the result, with index -1.
     sample_weight : array-like of shape (n,), optional
         A row of weight 0 is never chosen.
+    metric : {"euclidean", "cosine"}, default="euclidean"
+        Under "cosine", the centres have unit length, and a row of zeros is never chosen.
     x_squared_norms : array-like of shape (n,), optional
         Accepted for scikit-learn's sake. Only its length is looked at.
     random_state : int, RandomState or Generator, optional
@@ -89,7 +92,7 @@ def kmeans_plusplus(
     >>> sorted(centers.tolist())
     [[0.0], [9.0]]
     """
-    table = Table(X)
+    table = Table(X, metric=metric)
     if x_squared_norms is not None and np.shape(x_squared_norms)[:1] != table.shape[:1]:
         raise ValueError(
             f"x_squared_norms must have one entry for each of the {table.shape[0]} rows of X,"
@@ -106,6 +109,7 @@ def min_max(
     *,
     centers: Any = None,
     sample_weight: Any = None,
+    metric: str = "euclidean",
     n_threads: int | None = None,
     random_state: RandomState = None,
 ) -> tuple[Array, Array]:
@@ -120,7 +124,7 @@ def min_max(
     >>> min_max([[0], [1], [4], [9]], 3, centers=[[0.5]])[1].tolist()
     [-1, 3, 2]
     """
-    table = Table(X)
+    table = Table(X, metric=metric)
     k = check_n_clusters(n_clusters, table)
     method = method_for("min-max", k)
     return _choose(table, k, method, centers, sample_weight, n_threads, random_state)
@@ -134,6 +138,7 @@ def robin(
     max_lof: float = 1.5,
     centers: Any = None,
     sample_weight: Any = None,
+    metric: str = "euclidean",
     n_threads: int | None = None,
     random_state: RandomState = None,
 ) -> tuple[Array, Array]:
@@ -156,7 +161,7 @@ def robin(
     >>> robin([[0], [1], [2], [3], [99]], 2, centers=[[0]], n_neighbors=2)[1].tolist()
     [-1, 3]
     """
-    table = Table(X)
+    table = Table(X, metric=metric)
     k = check_n_clusters(n_clusters, table)
     method = method_for("robin", k, n_neighbors=n_neighbors, max_lof=max_lof)
     return _choose(table, k, method, centers, sample_weight, n_threads, random_state)

@@ -7,15 +7,15 @@ import warnings
 import pytest
 
 import ckmeans
-from ckmeans._core import bindings
+from ckmeans._core import call
 
 
 @pytest.fixture
 def configure():
     """Cap the instruction set or force a path, for one test."""
     cap = os.environ.get("CKMEANS_ISA")
-    yield lambda isa=cap, path=None: bindings.configure(isa, path)
-    bindings.configure(cap)
+    yield lambda isa=cap, path=None: call.configure(isa, path)
+    call.configure(cap)
 
 
 @pytest.fixture(params=[None, "plain", "floats", "measured", "shorts", "bytes", "narrow", "nearby"])

@@ -56,3 +56,27 @@ def means(X, centers, labels, weights):
 def exact_mean(values, weights):
     total = sum(Fraction(v) * Fraction(w) for v, w in zip(values, weights, strict=True))
     return float(total / sum(map(Fraction, weights)))
+
+
+def unit(X):
+    X = np.asarray(X, np.float64)
+    X = X / np.maximum(np.abs(X).max(axis=1, keepdims=True), 1e-308)
+    return X / np.maximum(np.linalg.norm(X, axis=1, keepdims=True), 1)
+
+
+def cosine_distances(X, centers):
+    """1 - cos, as half the squared distance between unit rows, which does not cancel."""
+    X, centers = unit(X), unit(centers)
+    distances = ((X[:, None] - centers) ** 2).sum(axis=2) / 2
+    return np.where(X.any(axis=1)[:, None] & centers.any(axis=1), distances, 1)
+
+
+def silhouettes(distances, labels):
+    scores = np.zeros(len(labels))
+    distances = distances * (1 - np.eye(len(labels)))
+    for i, label in enumerate(labels):
+        if (size := np.count_nonzero(labels == label)) > 1:
+            a = distances[i, labels == label].sum() / (size - 1)
+            b = min(distances[i, labels == other].mean() for other in set(labels) - {label})
+            scores[i] = (b - a) / (max(a, b) or 1)
+    return scores

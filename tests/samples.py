@@ -1,6 +1,9 @@
 """Seeded inputs that are hard on one part of the engine or another."""
 
+from functools import partial
+
 import numpy as np
+from scipy import sparse
 
 DTYPES = "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8".split()
 
@@ -120,3 +123,44 @@ def problem(seed):
         start[rng.integers(k)] += 100 * np.abs(start).max() ** 0.9
     weights = pick(rng, [None, None, rng.random(n), rng.integers(3, size=n) + (np.arange(n) == 0)])
     return pick(rng, list(LAYOUTS.values()))(X), start, weights
+
+
+def documents(rng, n, d, words=8):
+    """Counts of words by Zipf's law, with some empty rows."""
+    X = np.zeros((n, d))
+    for row in X:
+        np.add.at(row, rng.zipf(1.2, rng.poisson(words) * (rng.random() > 0.05)) % d, 1)
+    return X
+
+
+def scrambled(X, rng, repeats):
+    """CSR with each row's columns in random order, stored zeros, and values split in halves."""
+    rows, columns = np.nonzero((X != 0) | (rng.random(X.shape) < 0.02))
+    values = X[rows, columns]
+    if repeats:
+        rows, columns, values = np.tile(rows, 2), np.tile(columns, 2), np.tile(values / 2, 2)
+    order = np.lexsort([rng.random(len(rows)), rows])
+    indptr = np.searchsorted(rows[order], np.arange(len(X) + 1))
+    return sparse.csr_array((values[order], columns[order], indptr), X.shape)
+
+
+def with_wide_indices(X):
+    X = sparse.csr_array(X)
+    X.indices, X.indptr = X.indices.astype(np.int64), X.indptr.astype(np.int64)
+    return X
+
+
+def sparse_problem(seed):
+    """`problem` with most values zeroed. Return X as a matrix and as an array."""
+    rng = np.random.default_rng([seed, 1])
+    X, _, weights = problem(seed)
+    X = X.astype(np.float32 if X.dtype.char == "e" else X.dtype.newbyteorder("="))
+    X = X * (rng.random(X.shape) < pick(rng, [0.02, 0.2, 0.9]))
+    if rng.random() < 0.2:
+        X = documents(rng, *X.shape)
+    X[0, 0] = X[0, 0] or 1
+    k = min(len(X), pick(rng, [1, 2, 5, 9, 17, 40]))
+    start = X[rng.choice(len(X), k, replace=False)].astype(np.float64)
+    forms = [sparse.csr_array, sparse.csr_matrix, sparse.csc_array, with_wide_indices]
+    forms += [partial(scrambled, rng=rng, repeats=r) for r in {False, X.dtype.kind == "f"}]
+    return pick(rng, forms)(X), X, start, weights

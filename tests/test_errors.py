@@ -61,7 +61,7 @@ def test_values_that_are_not_finite(value, word, dtype, call, each_path):
             ValueError,
             "masked value at row 1, column 0",
         ),
-        (scipy.sparse.eye(3, format="csr"), TypeError, "X is sparse"),
+        (scipy.sparse.csr_array((0, 3)), ValueError, "X is empty"),
     ],
 )
 def test_bad_x(bad, error, message):

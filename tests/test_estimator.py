@@ -47,6 +47,8 @@ FORMAT_1 = {
     "n_init": "auto",
     "max_iter": 300,
     "tol": 1e-4,
+    "metric": "euclidean",
+    "max_samples": None,
     "n_threads": None,
     "random_state": 0,
     "verbose": 0,
@@ -60,6 +62,7 @@ FORMAT_1 = {
     "n_iter_": 2,
     "converged_": True,
     "n_features_in_": 1,
+    "_metric": "euclidean",
 }
 
 

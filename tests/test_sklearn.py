@@ -22,13 +22,17 @@ from ckmeans import KMeans  # noqa: E402
 X = np.random.default_rng(0).random((90, 3))
 
 
-@pytest.mark.filterwarnings("ignore:Estimator KMeans does not inherit")
+@pytest.mark.filterwarnings("ignore:Estimator .*KMeans does not inherit")
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-def test_check_estimator():
+@pytest.mark.parametrize(
+    "model", [KMeans(), KMeans(metric="cosine"), ckmeans.MiniBatchKMeans()], ids=repr
+)
+def test_check_estimator(model):
     """Weights and repeats draw different starts. scikit-learn's KMeans fails that too."""
-    results = checks.check_estimator(KMeans(), on_fail=None, on_skip=None)
+    results = checks.check_estimator(model, on_fail=None, on_skip=None)
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
     failed.pop("check_sample_weight_equivalence_on_dense_data", None)
+    failed.pop("check_sample_weight_equivalence_on_sparse_data", None)
     assert failed == {}
     assert sum(r["status"] == "passed" for r in results) > 45
 
@@ -51,9 +55,21 @@ def test_check_estimator():
         checks.check_global_set_output_transform_polars,
     ],
 )
-def test_checks_that_check_estimator_leaves_out(check):
+@pytest.mark.parametrize("estimator", [KMeans, ckmeans.MiniBatchKMeans])
+def test_checks_that_check_estimator_leaves_out(check, estimator):
     """All but check_dataframe_column_names_consistency, which matches scikit-learn's wording."""
-    check("KMeans", KMeans())
+    check(estimator.__name__, estimator())
+
+
+@pytest.mark.filterwarnings("ignore:Estimator .*KMeans does not inherit")
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.filterwarnings("ignore:.* seeds ended outside")
+def test_check_estimator_on_seeded():
+    """The checks pass a `y` of their own, which may have more classes than there are clusters."""
+    results = checks.check_estimator(ckmeans.SeededKMeans(), on_fail=None, on_skip=None)
+    failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
+    refused = {name for name, error in failed.items() if "classes, but n_clusters" in str(error)}
+    assert failed.keys() - refused == set()
 
 
 def test_the_same_fit_from_the_same_start():

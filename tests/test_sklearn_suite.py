@@ -10,15 +10,15 @@ suite = pytest.importorskip("sklearn.cluster.tests.test_k_means")
 
 PRIVATE = "uses scikit-learn's private names"
 WORDING = "matches scikit-learn's wording"
-MINIBATCH = "needs MiniBatchKMeans"
-SPARSE = "needs sparse input"
 
-# Whole tests. Besides these, the sparse and mini-batch cases of the others are skipped.
 EXCEPTIONS = {
     "test_euclidean_distance": PRIVATE,
     "test_inertia": PRIVATE,
     "test_is_same_clustering": PRIVATE,
     "test_kmeans_init_auto_with_initial_centroids": PRIVATE,
+    "test_minibatch_kmeans_init_size": PRIVATE,
+    "test_minibatch_reassign": PRIVATE,
+    "test_minibatch_update_consistency": PRIVATE,
     "test_n_init_auto": PRIVATE,
     "test_relocate_empty_clusters": PRIVATE,
     "test_sample_weight_init": PRIVATE,
@@ -26,6 +26,7 @@ EXCEPTIONS = {
     "test_kmeans_plusplus_wrong_params": WORDING,
     "test_kmeans_verbose": WORDING,
     "test_kmeans_warns_less_centers_than_unique_points": WORDING,
+    "test_minibatch_declared_convergence": WORDING,
     "test_relocating_with_duplicates": WORDING,
     "test_warning_elkan_1_cluster": f"{WORDING}, in a warning that ckmeans has no cause for",
     "test_warning_n_init_precomputed_centers": WORDING,
@@ -33,26 +34,15 @@ EXCEPTIONS = {
 }
 
 
-def reason_to_skip(name, arguments):
-    if name in EXCEPTIONS:
-        return EXCEPTIONS[name]
-    kinds = [value if isinstance(value, type) else type(value) for value in arguments]
-    if name.startswith("test_minibatch") or suite.MiniBatchKMeans in kinds:
-        return MINIBATCH
-    if any(kind.__module__.startswith("scipy.sparse") for kind in kinds):
-        return SPARSE
-    return None
-
-
 @pytest.fixture(autouse=True)
 def use_ckmeans(request, monkeypatch):
     arguments = getattr(getattr(request.node, "callspec", None), "params", {})
-    if reason := reason_to_skip(request.node.originalname, arguments.values()):
+    if reason := EXCEPTIONS.get(request.node.originalname):
         pytest.skip(reason)
     for name, value in arguments.items():
-        if value is suite.KMeans:
-            monkeypatch.setitem(arguments, name, ckmeans.KMeans)
-    for name in ("KMeans", "k_means", "kmeans_plusplus"):
+        if value is suite.KMeans or value is suite.MiniBatchKMeans:
+            monkeypatch.setitem(arguments, name, getattr(ckmeans, value.__name__))
+    for name in ("KMeans", "MiniBatchKMeans", "k_means", "kmeans_plusplus"):
         monkeypatch.setattr(suite, name, getattr(ckmeans, name))
 
 

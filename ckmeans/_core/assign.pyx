@@ -10,6 +10,7 @@ from .forms cimport Screen, open_screen, pack_all
 from .isa cimport TILE
 from .nearest cimport Group, search, start_group
 from .neighbors cimport search_several, shuffle_centers
+from .rows cimport is_sparse
 from .team cimport parallel_for, task_size
 from .tuning cimport STRIPE
 
@@ -38,16 +39,18 @@ cdef Status assign(
     cdef Arena arena = new_arena()
     cdef int64_t n = data.rows.n
     cdef Assignment job
-    job.shuffled = <int32_t*>take(&arena, k, sizeof(int32_t))
+    job.shuffled = <int32_t*>take(&arena, k if n_nearest > 1 else 0, sizeof(int32_t))
     cdef Status status = open_screen(&job.screen, data, centers, k, &arena) or pack_all(
         &job.screen, k
     )
     if status == OK:
         shuffle_centers(job.shuffled, k if n_nearest > 1 else 0)
+        if is_sparse(&data.rows):  # Their screen takes whole ranges of centres.
+            job.shuffled = job.screen.all_ids
         job.n_nearest, job.labels, job.distances = n_nearest, labels, distances
-        job.block = task_size(&data.team, n, job.screen.row_cost, TILE, STRIPE)
+        job.block = task_size(data.team, n, job.screen.row_cost, TILE, STRIPE)
         status = parallel_for(
-            &data.team, _assign_block, &job, ceil_div(n, job.block), n * job.screen.row_cost
+            data.team, _assign_block, &job, ceil_div(n, job.block), n * job.screen.row_cost
         )
     release(&arena)
     return status

@@ -25,6 +25,9 @@ cdef enum Status:
     NO_MEMORY
     NOT_FINITE  # X holds NaN or infinity, or a float64 square or sum overflows
     VANISHED  # rows differ, but their squared distances underflow
+    MALFORMED  # the indices of a sparse X lie outside its shape or its arrays
+    NO_DIRECTION  # under the cosine metric, a centre is zero
+    ALL_BLANK  # under the cosine metric, every row that has weight is zero
     CANCELLED
 
 
@@ -59,7 +62,9 @@ cdef inline void* take(Arena* arena, int64_t count, size_t size) noexcept nogil:
 
 
 cdef inline void* take_zeros(Arena* arena, int64_t count, size_t size) noexcept nogil:
-    return _link(arena, calloc(count * size + 2 * CACHE_LINE, 1))
+    cdef void* block = calloc(count * size + 2 * CACHE_LINE, 1)
+    ck_use_large_pages(block, count * size)
+    return _link(arena, block)
 
 
 cdef inline Status status_of(const Arena* arena) noexcept nogil:

@@ -37,11 +37,11 @@ cdef int find_basis(
     cdef int m = 0
     for m in range(most):
         for t in range(d):
-            probe[t] = centers[(m * stride + 1 + m * stride // k) % k * d + t] - origin[t]
+            probe[t] = centers[(m * stride + 1 + m * stride // k) % k * data.pitch + t] - origin[t]
         whole = _dot(probe, probe, d)
         _remove_basis(probe, basis, m, d)
         missed += _dot(probe, probe, d) / whole / PROBES if whole > 0 else 0
-        _times_covariance(probe, centers, k, stride, origin, d, basis + m * d)
+        _times_covariance(data, probe, centers, k, stride, origin, basis + m * d)
         _orthonormalize(basis + m * d, basis, m, d)
         if (m + 1) % PROBES == 0:
             if missed <= ENOUGH:
@@ -54,24 +54,24 @@ cdef int find_basis(
 
 
 cdef void _times_covariance(
+    const Data* data,
     double* vector,
     const double* centers,
     int32_t k,
     int64_t stride,
     const double* origin,
-    int64_t d,
     double* out,
 ) noexcept nogil:
     """One step of the power method. It first scales `vector` to length 1."""
     cdef const double* center
     cdef double weight
-    cdef int64_t j, t
+    cdef int64_t d = data.rows.d, j, t
     _normalize(vector, d)
     cdef double offset = _dot(origin, vector, d)
     for t in range(d):
         out[t] = 0
     for j in range((k + stride - 1) // stride):
-        center = centers + j * stride * d
+        center = centers + j * stride * data.pitch
         weight = _dot(center, vector, d) - offset
         for t in range(d):
             out[t] += weight * (center[t] - origin[t])

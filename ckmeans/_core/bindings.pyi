@@ -3,39 +3,48 @@ from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
-from .._table import Table
+from ..minibatch import Schedule
 from ..seeding import Method
+from .call import Call
 
 _Array: TypeAlias = NDArray[Any]
+Start: TypeAlias = Method | Callable[[int], _Array]
 Details: TypeAlias = tuple[_Array, _Array, float]
 Report: TypeAlias = Callable[[int, int, int, Details | None], bool]
 
 INIT_NAMES: tuple[str, ...]
 
-def configure(isa: str | None, path: str | None = None) -> None: ...
-def build_info() -> tuple[str, bool, int]: ...
-def openmp_threads() -> int: ...
-
-class Engine:
-    def __init__(self, table: Table, weights: _Array | None, k: int, n_threads: int) -> None: ...
-    @property
-    def parallel_seconds(self) -> float: ...
+class Engine(Call):
     def fit(
         self,
-        init: Method | Callable[[int], _Array],
+        init: Start,
         n_init: int,
         max_iter: int,
         tol: float,
         seed: int,
-        report: Report | None,
-        detailed: bool,
+        report: Report | None = None,
+        detailed: bool = False,
         held: _Array | None = None,
-    ) -> tuple[_Array, _Array, _Array, float, int, int, bool]: ...
+        max_samples: int | None = None,
+    ) -> tuple[dict[str, Any], int]: ...
+    def stream(
+        self,
+        state: tuple[_Array | None, _Array, int, int, int],
+        init: Start | None,
+        plan: Schedule | None,
+        starved: float,
+        with_labels: bool,
+        report: Callable[[int, float, float], None] | None = None,
+    ) -> tuple[dict[str, Any], int, tuple[_Array, int, int, int]]: ...
     def choose(self, method: Method, given: _Array, seed: int) -> tuple[_Array, _Array]: ...
     def means(self, labels: _Array) -> _Array: ...
     def outlier_factor(self, row: int, n_neighbors: int) -> float: ...
     def assign(
         self, centers: _Array, n_nearest: int | None, with_distances: bool
     ) -> tuple[_Array, Any]: ...
-    def inertia(self, centers: _Array) -> float: ...
+    def inertia(self, centers: _Array, labels: _Array | None = None) -> float: ...
+    def distances(self, centers: _Array, labels: _Array) -> _Array: ...
     def transform(self, centers: _Array) -> _Array: ...
+    def silhouette_sums(
+        self, rows: _Array, clusters: _Array, ends: _Array
+    ) -> tuple[_Array, _Array]: ...

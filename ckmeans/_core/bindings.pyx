@@ -1,69 +1,31 @@
-"""The engine's face to Python: arrays in, the GIL released, statuses out as exceptions.
+"""The engine's face to Python: arrays in, the GIL released, arrays out.
 
-Callers have checked every argument.
+Callers have checked every argument. Centres come in as k x d C-contiguous float64.
 """
 
-from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
-from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport frexp, isfinite, ldexp
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy
 
-from . cimport data as paths, rows as elements, seeding as methods
+from . cimport seeding as methods
 from .assign cimport assign
-from .base cimport (
-    CANCELLED,
-    NO_MEMORY,
-    NOT_FINITE,
-    OK,
-    VANISHED,
-    Arena,
-    Status,
-    release,
-    status_of,
-    take,
-)
-from .data cimport Data, Path, open_data
-from .distances cimport check_centers, inertia
-from .isa cimport Kernels, choose_kernels
+from .base cimport CANCELLED, NOT_FINITE, OK, Status
+from .call cimport Call, address
+from .distances cimport check_centers, inertia as sum_squares, own_distances
+from .fit cimport Plan, fit_kmeans
 from .lloyd cimport Options, Progress, Result
-from .local cimport Start, cluster_means, fit_local
+from .minibatch cimport Schedule, label_and_fill, run_batches, start_stream
 from .outliers cimport Outliers, open_outliers, outlier_factors
 from .random cimport Random, new_random
-from .rows cimport Chunk, Column, array_rows, frame_rows
 from .seeding cimport Seeding, choose_rows
-from .team cimport default_threads, new_team, openmp_version
+from .silhouette cimport Ranks, silhouette_sums
+from .start cimport Start
+from .step cimport cluster_means
+from .stream cimport Stream, learn
 from .transform cimport transform
 from .urn cimport Urn, open_urn
 
-import os
-
 import numpy as np
 
-cdef dict ELEMENTS = {
-    ("b", 1): elements.UINT8,
-    ("i", 1): elements.INT8,
-    ("i", 2): elements.INT16,
-    ("i", 4): elements.INT32,
-    ("i", 8): elements.INT64,
-    ("u", 1): elements.UINT8,
-    ("u", 2): elements.UINT16,
-    ("u", 4): elements.UINT32,
-    ("u", 8): elements.UINT64,
-    ("f", 2): elements.FLOAT16,
-    ("f", 4): elements.FLOAT32,
-    ("f", 8): elements.FLOAT64,
-}
-cdef dict PATHS = {
-    None: paths.BY_COST,
-    "plain": paths.PLAIN,
-    "floats": paths.FLOATS,
-    "measured": paths.MEASURED,
-    "shorts": paths.SHORTS,
-    "bytes": paths.BYTES,
-    "narrow": paths.NARROW,
-    "nearby": paths.NEARBY,
-}
 cdef dict METHODS = {
     "k-means++": methods.PLUSPLUS,
     "random": methods.RANDOM_ROWS,
@@ -73,145 +35,59 @@ cdef dict METHODS = {
 }
 INIT_NAMES = tuple(METHODS)
 
-cdef Kernels kernels
-cdef Path forced_path
-
-
-def configure(isa, path=None):
-    """Cap the instruction set, and for tests, force a path."""
-    global forced_path
-    cdef bytes name = (isa or "").encode()
-    if not choose_kernels(name, &kernels):
-        raise ValueError(
-            f"CKMEANS_ISA must be portable, avx2, avx512 or neon, not {isa!r}."
-        )
-    forced_path = PATHS[path]
-
-
-configure(os.environ.get("CKMEANS_ISA"))
-
-
-def build_info():
-    return kernels.name.decode(), kernels.quantize != NULL, openmp_version()
-
-
-def openmp_threads():
-    return default_threads()
-
-
-cdef Chunk _chunk(array, int64_t start, int64_t* column_stride) except *:
-    """Describe an array's first column. Whoever keeps the chunk must keep the array."""
-    cdef Py_buffer view
-    cdef Chunk chunk
-    dtype = array.dtype
-    chunk.element = ELEMENTS[dtype.kind, dtype.itemsize]
-    chunk.swapped = not dtype.isnative
-    PyObject_GetBuffer(array, &view, PyBUF_STRIDES)
-    chunk.data, chunk.stride, chunk.start = <char*>view.buf, view.strides[0], start
-    if column_stride != NULL:
-        column_stride[0] = view.strides[1]
-    PyBuffer_Release(&view)
-    return chunk
-
-
-cdef void* _address(array) except NULL:
-    return <void*>_chunk(array, 0, NULL).data
-
 
 cdef Seeding _seeding(init) except *:
     return Seeding(METHODS[init.name], init.trials, init.n_neighbors, init.max_lof)
 
 
-cdef class Engine:
-    """One call on X, which is an array or a table with `columns` in chunks."""
-
-    cdef Data data
-    cdef Arena arena
-    cdef int32_t k
-    cdef object table, weights, supply, report, error
-    cdef object centers, labels
+cdef class Engine(Call):
+    cdef object supply, report
+    cdef object centers, labels, sizes
     cdef bint detailed
 
-    def __init__(self, table, weights, int32_t k, int n_threads):
-        cdef int64_t column_stride
-        cdef Chunk first
-        cdef int exponent
-        self.table, self.weights, self.k = table, weights, k
-        n, d = table.shape
-        if table.array is None:
-            self.data.rows = frame_rows(self._describe(table.columns), n, d)
-        else:
-            first = _chunk(table.array, 0, &column_stride)
-            self.data.rows = array_rows(first, column_stride, n, d)
-        self.data.weight_scale = 1
-        if weights is not None:
-            self.data.weights = _chunk(weights, 0, NULL)
-            frexp(weights.max(), &exponent)
-            self.data.weight_scale = ldexp(1, min(1 - exponent, 1023))
-        self.data.kernels, self.data.path = kernels, forced_path
-        self.data.team = new_team(n_threads)
-        self.data.team.cancelled, self.data.team.context = _interrupted, <void*>self
-        self._check(open_data(&self.data, k, &self.arena))
+    cdef Start _start(self, init) except *:
+        """`init` is a Method, or a function from a seed to centres."""
+        cdef Start start = Start(Seeding(methods.PLUSPLUS, 0, 0, 0), False, _supply, <void*>self)
+        self.supply = init
+        if not callable(init):
+            start.seeding, start.supply = _seeding(init), NULL
+            start.partition = init.name == "random-partition"
+        return start
 
-    def __dealloc__(self):
-        release(&self.arena)
+    cdef Result _new_result(self, centers, int64_t n) except *:
+        self.centers, self.sizes = centers, np.empty(self.k, np.int64)
+        self.labels = np.empty(n, np.int32)
+        return Result(<double*>address(centers), <int64_t*>address(self.sizes), 0, 0, 0, False)
 
-    @property
-    def parallel_seconds(self):
-        return self.data.team.parallel_seconds
+    cdef dict _results(self, Result result):
+        return {
+            "cluster_centers_": self.from_centers(self.centers),
+            "labels_": self.labels,
+            "cluster_sizes_": self.sizes,
+            "inertia_": self.to_inertia(result.inertia),
+        }
 
-    cdef Column* _describe(self, list columns) except NULL:
-        cdef Column* out = <Column*>take(&self.arena, len(columns), sizeof(Column))
-        cdef Chunk* chunks = <Chunk*>take(
-            &self.arena, sum(map(len, columns)), sizeof(Chunk)
-        )
-        cdef int64_t t, start
-        self._check(status_of(&self.arena))
-        for t, arrays in enumerate(columns):
-            out[t] = Column(chunks, len(arrays))
-            start = 0
-            for array in arrays:
-                chunks[0] = _chunk(array, start, NULL)
-                chunks += 1
-                start += len(array)
-        return out
+    def fit(
+        self,
+        init,
+        n_init,
+        max_iter,
+        tol,
+        seed,
+        report=None,
+        detailed=False,
+        held=None,
+        max_samples=None,
+    ):
+        """Return the results by name, and the number of empty clusters.
 
-    cdef int _check(self, Status status) except -1:
-        if status == NO_MEMORY:
-            raise MemoryError("ckmeans could not allocate its working memory.")
-        if status == CANCELLED:
-            error, self.error = self.error, None
-            raise error
-        if status == NOT_FINITE:
-            self.table.check_finite()
-            raise ValueError(
-                "X is too large, or too far from the centres: sums of squared distances"
-                " overflow. Scale it down."
-            )
-        if status == VANISHED:
-            raise ValueError(
-                "The rows of X are too close together: their squared distances"
-                " underflow to zero. Scale X up."
-            )
-        return 0
-
-    cdef double _unscaled(self, double total) except -1:
-        total /= self.data.weight_scale
-        if not isfinite(total):
-            raise ValueError("sample_weight is too large: the inertia overflows.")
-        return total
-
-    def fit(self, init, n_init, max_iter, tol, uint64_t seed, report, detailed, held=None):
-        """Return centres, labels, sizes, inertia, n_iter, n_empty and converged.
-
-        `init` is a Method, or a function from a seed to centres. `report` gets the restart,
-        the iteration, the rows moved, and (centres, labels, inertia) if `detailed`.
+        `report` gets the restart, the iteration, the rows moved, and if `detailed`,
+        (centres, labels, inertia).
         """
-        cdef bint single = self.table.float_type is np.float32
-        cdef Start start
         cdef Options options = Options(
             k=self.k,
             d=self.data.rows.d,
+            pitch=self.data.pitch,
             n_init=n_init,
             max_iter=max_iter,
             tol=tol,
@@ -219,64 +95,93 @@ cdef class Engine:
             context=<void*>self,
             report_inertia=detailed,
         )
-        cdef Result result
-        cdef Status status
-        start.supply = _supply
-        if not callable(init):
-            start = Start(_seeding(init), init.name == "random-partition", NULL)
-        if held is not None:
-            self.data.held = <int32_t*>_address(held)
         if report is not None:
             options.report = _report
-        self.supply, self.report, self.detailed = init, report, detailed
-        self.centers = np.empty((self.k, options.d))
-        self.labels = np.empty(self.data.rows.n, np.int32)
-        sizes = np.empty(self.k, np.int64)
-        result.centers = <double*>_address(self.centers)
-        result.sizes = <int64_t*>_address(sizes)
-        cdef int32_t* labels = <int32_t*>_address(self.labels)
+        if held is not None:
+            self.data.held = <int32_t*>address(held)
+        self.report, self.detailed = report, detailed
+        self.survey()
+        cdef Plan plan = Plan(self._start(init), options, max_samples or self.data.rows.n, seed)
+        cdef Result result = self._new_result(self.new_centers(), self.data.rows.n)
+        cdef int32_t* labels = <int32_t*>address(self.labels)
+        cdef Status status
         with nogil:
-            status = fit_local(&self.data, &start, &options, seed, single, labels, &result)
-        self._check(status)
-        return (
-            self.centers.astype(self.table.float_type, copy=False),
-            self.labels,
-            sizes,
-            self._unscaled(result.inertia),
-            result.n_iter,
-            result.n_empty,
-            result.converged,
+            status = fit_kmeans(&self.data, &plan, labels, &result)
+        self.check(status)
+        ending = {"n_iter_": result.n_iter, "converged_": result.converged}
+        return self._results(result) | ending, result.n_empty
+
+    def stream(self, state, init, plan, double starved, bint with_labels, report=None):
+        """Learn from `plan.max_steps` random batches, or if that is 0, from X as one batch.
+
+        `state` has the centres, or None to start by `init`, and the other fields of a Stream.
+        Return the results by name, the number of empty clusters, and those other fields.
+        """
+        values, counts, seed, n_steps, unchecked = state
+        counts = counts.copy()
+        centers = self.new_centers() if values is None else self.to_centers(values)
+        cdef Result result = self._new_result(centers, self.data.rows.n * with_labels)
+        cdef int32_t* labels = <int32_t*>address(self.labels)
+        cdef Stream stream = Stream(
+            self.k, result.centers, <double*>address(counts), starved, seed, n_steps, unchecked
         )
+        cdef Schedule schedule
+        cdef bint fresh = values is None
+        schedule.batch_size, schedule.max_steps, schedule.report = 0, 0, NULL
+        if fresh:
+            schedule.start = self._start(init)
+            schedule.n_init, schedule.init_size = plan.n_init, plan.init_size
+            schedule.batch_size, schedule.max_steps = plan.batch_size, plan.max_steps
+            schedule.patience, schedule.tol = plan.patience, plan.tol
+        if report is not None:
+            self.report, schedule.report = report, _report_batch
+        self.survey()
+        cdef Status status
+        cdef double shift
+        with nogil:
+            status = start_stream(&self.data, &schedule, &stream) if fresh else OK
+            if schedule.max_steps:
+                status = status or run_batches(&self.data, &schedule, &stream, &result)
+            else:
+                status = status or learn(&self.data, &stream, &result.inertia, &shift)
+            if with_labels:
+                status = status or label_and_fill(
+                    &self.data, &stream, schedule.max_steps > 0, labels, &result
+                )
+        self.check(status)
+        results = self._results(result) | {"converged_": result.converged}
+        return results, result.n_empty, (counts, seed, stream.n_steps, stream.unchecked)
 
     def choose(self, method, given, uint64_t seed):
         """Return k centres, of which `given` are the first, and their rows."""
-        cdef int64_t d = self.data.rows.d
         cdef int32_t n_given = len(given)
-        centers, indices = np.empty((self.k, d)), np.empty(self.k, np.int64)
-        centers[:n_given] = given
-        cdef double* out = <double*>_address(centers)
-        cdef int64_t* rows = <int64_t*>_address(indices)
+        centers, indices = self.new_centers(), np.empty(self.k, np.int64)
+        if n_given:
+            centers[:n_given] = self.to_centers(given)
+        cdef double* out = <double*>address(centers)
+        cdef int64_t* rows = <int64_t*>address(indices)
         cdef Random random = new_random(seed)
         cdef Seeding seeding = _seeding(method)
         cdef Status status
+        self.survey()
         with nogil:
             status = choose_rows(
                 &self.data, &random, seeding, n_given, self.k, rows, out
-            ) or check_centers(out, self.k, d)
-        self._check(status)
-        return centers, indices
+            ) or check_centers(&self.data, out, self.k)
+        self.check(status)
+        return np.ascontiguousarray(centers[:, : self.data.rows.d]), indices
 
     def means(self, labels):
-        """`labels` are int32, from -1 to k - 1. A cluster without rows gets zeros."""
-        centers = np.zeros((self.k, self.data.rows.d))
-        cdef bint single = self.table.float_type is np.float32
-        cdef double* out = <double*>_address(centers)
-        cdef int32_t* ids = <int32_t*>_address(labels)
+        """In float64. `labels` are int32, from -1 to k - 1. A cluster without weight gets zeros."""
+        centers = self.new_centers()
+        cdef double* out = <double*>address(centers)
+        cdef int32_t* ids = <int32_t*>address(labels)
         cdef Status status
+        self.survey()
         with nogil:
-            status = cluster_means(&self.data, ids, self.k, single, out)
-        self._check(status)
-        return centers
+            status = cluster_means(&self.data, ids, self.k, out)
+        self.check(status or (OK if np.isfinite(centers).all() else NOT_FINITE))
+        return np.ascontiguousarray(centers[:, : self.data.rows.d])
 
     def outlier_factor(self, int64_t row, int64_t n_neighbors):
         """What ROBIN computes for a candidate; for tests."""
@@ -284,7 +189,7 @@ cdef class Engine:
         cdef Outliers outliers
         cdef double factor
         cdef Urn urn
-        self._check(
+        self.check(
             open_urn(&urn, &self.data, &self.arena)
             or open_outliers(&outliers, &urn, &random, n_neighbors, &self.arena)
             or outlier_factors(&outliers, &row, 1, &factor)
@@ -292,62 +197,93 @@ cdef class Engine:
         return factor
 
     def assign(self, centers, n_nearest, bint with_distances):
-        """`centers` is C-contiguous float64 with k rows, here and below."""
+        return self._assign(self.to_centers(centers), n_nearest, with_distances)
+
+    cdef tuple _assign(self, centers, n_nearest, bint with_distances):
         cdef int64_t n = self.data.rows.n
         shape = n if n_nearest is None else (n, n_nearest)
         labels = np.empty(shape, np.int32)
         distances = np.empty(shape) if with_distances else None
-        cdef double* points = <double*>_address(centers)
-        cdef int32_t* ids = <int32_t*>_address(labels)
-        cdef double* out = <double*>_address(distances) if with_distances else NULL
+        cdef double* points = <double*>address(centers)
+        cdef int32_t* ids = <int32_t*>address(labels)
+        cdef double* out = <double*>address(distances) if with_distances else NULL
         cdef int32_t wanted = n_nearest or 1
         cdef Status status
         with nogil:
-            status = check_centers(points, self.k, self.data.rows.d) or assign(
-                &self.data, points, self.k, wanted, ids, out
-            )
-        self._check(status)
+            status = assign(&self.data, points, self.k, wanted, ids, out)
+        self.check(status)
+        if with_distances and self.data.cosine:
+            distances /= 2
         return labels, distances
 
-    def inertia(self, centers):
-        labels, _ = self.assign(centers, None, False)
-        cdef double* points = <double*>_address(centers)
-        cdef int32_t* ids = <int32_t*>_address(labels)
+    def inertia(self, centers, labels=None):
+        """By default, with each row at its nearest centre."""
+        self.survey()
+        centers = self.to_centers(centers)
+        if labels is None:
+            labels = self._assign(centers, None, False)[0]
+        cdef double* points = <double*>address(centers)
+        cdef int32_t* ids = <int32_t*>address(labels)
         cdef Status status
         cdef double total
         with nogil:
-            status = inertia(&self.data, points, self.k, ids, &total)
-        self._check(status)
-        return self._unscaled(total)
+            status = sum_squares(&self.data, points, self.k, ids, &total)
+        self.check(status)
+        return self.to_inertia(total)
 
-    def transform(self, centers):
-        distances = np.empty((self.data.rows.n, self.k), self.table.float_type)
-        cdef bint single = self.table.float_type is np.float32
-        cdef double* points = <double*>_address(centers)
-        cdef void* out = _address(distances)
+    def distances(self, centers, labels):
+        """Return each row's squared Euclidean distance to the centre of its label."""
+        centers, distances = self.to_centers(centers), np.empty(self.data.rows.n)
+        cdef double* points = <double*>address(centers)
+        cdef int32_t* ids = <int32_t*>address(labels)
+        cdef double* out = <double*>address(distances)
         cdef Status status
         with nogil:
-            status = transform(&self.data, points, self.k, out, single)
-        self._check(status)
+            status = own_distances(&self.data, points, self.k, ids, out)
+        self.check(status)
         return distances
+
+    def transform(self, centers):
+        centers = self.to_centers(centers)
+        distances = np.empty((self.data.rows.n, self.k), self.table.float_type)
+        cdef double* points = <double*>address(centers)
+        cdef void* out = address(distances)
+        cdef Status status
+        with nogil:
+            status = transform(&self.data, points, self.k, out)
+        self.check(status)
+        return distances
+
+    def silhouette_sums(self, rows, clusters, ends):
+        """Return `own` and `other` for the fields of a Ranks, in any one unit of distance."""
+        own, other = np.empty(len(rows)), np.empty(len(rows))
+        cdef Ranks ranks = Ranks(
+            len(rows),
+            <int64_t*>address(rows),
+            <int32_t*>address(clusters),
+            <int64_t*>address(ends),
+            <double*>address(own),
+            <double*>address(other),
+        )
+        cdef Status status
+        self.survey()
+        with nogil:
+            status = silhouette_sums(&self.data, ranks)
+        self.check(status)
+        return own, other
 
 
 # The engine calls these without the GIL. An exception waits in `error` until it returns.
 
-cdef bint _interrupted(void* context) noexcept with gil:
-    try:
-        PyErr_CheckSignals()
-    except BaseException as error:
-        (<Engine>context).error = error
-        return True
-    return False
-
-
 cdef Status _supply(void* context, uint64_t seed, double* out) noexcept with gil:
     cdef Engine engine = <Engine>context
+    cdef int64_t d = engine.data.rows.d, j
+    cdef const double* values
     try:
         centers = engine.supply(seed)
-        memcpy(out, _address(centers), engine.k * engine.data.rows.d * sizeof(double))
+        values = <double*>address(centers)
+        for j in range(engine.k):
+            memcpy(out + j * engine.data.pitch, values + j * d, d * sizeof(double))
     except BaseException as error:
         engine.error = error
         return CANCELLED
@@ -359,10 +295,24 @@ cdef Status _report(void* context, const Progress* progress, bint* stop) noexcep
     try:
         details = None
         if engine.detailed:
-            details = engine.centers, engine.labels, engine._unscaled(progress.inertia)
+            centers, labels = engine.from_centers(engine.centers), engine.labels[: progress.n_rows]
+            details = centers.copy(), labels.copy(), engine.to_inertia(progress.inertia)
         stop[0] = engine.report(
             progress.restart, progress.iteration, progress.n_moved, details
         )
+    except BaseException as error:
+        engine.error = error
+        return CANCELLED
+    return OK
+
+
+cdef Status _report_batch(
+    void* context, int64_t step, double inertia, double smoothed
+) noexcept with gil:
+    cdef Engine engine = <Engine>context
+    cdef double unit = 2 if engine.data.cosine else 1
+    try:
+        engine.report(step, inertia / unit, smoothed / unit)
     except BaseException as error:
         engine.error = error
         return CANCELLED

@@ -12,10 +12,10 @@ then look far better than the rough ones, and become the rough ones of another r
 from libc.stdlib cimport qsort
 
 from .assign cimport assign
-from .base cimport OK, Arena, ascending, new_arena, release, take
-from .data cimport fetch_weights, list_rows
+from .base cimport ALL_BLANK, OK, Arena, ascending, ceil_div, new_arena, release, take
+from .data cimport subset_of, tile_weights
 from .isa cimport TILE
-from .rows cimport FLOAT64, Chunk, subset_of
+from .sample cimport copy_subset, room_to_copy
 from .seeding cimport PLUSPLUS, choose_rows
 from .urn cimport Urn, draw, fill_urn, is_empty, open_urn, weigh_urn
 
@@ -41,6 +41,7 @@ cdef struct Coreset:
     Data sample
     int64_t* rows
     double* weights
+    void* copy
     int32_t k
     int64_t* chosen
     double* shares
@@ -62,16 +63,13 @@ cdef Status seed_from_sample(
     job.weights = <double*>take(&arena, size, sizeof(double))
     job.chosen = <int64_t*>take(&arena, k, sizeof(int64_t))
     job.shares = <double*>take(&arena, k, sizeof(double))
-    job.sample = data[0]
-    job.sample.rows, job.sample.weight_scale = subset_of(data.rows, job.rows, size), 1
-    job.sample.weights = Chunk(NULL, sizeof(double), 0, FLOAT64, False)
+    job.copy = room_to_copy(data, size, &arena)
     cdef Status status = (
         open_urn(&job.urn, data, &arena)
         or fill_urn(&job.urn, 1)
-        or _draw_sample(&job.urn, random, job.rows, size)
+        or _draw_sample(&job, random, NULL)
         or choose_rows(&job.sample, random, Seeding(PLUSPLUS, 1, 0, 0), 0, k, job.chosen, centers)
     )
-    job.sample.weights.data = <const char*>job.weights
     seeding.trials *= 2  # They are cheap here, and make up for the noise in their gains.
     while status == OK and not settled and rounds < MAX_ROUNDS:
         status = _reseed(&job, random, seeding, &settled)
@@ -91,7 +89,7 @@ cdef Status _reseed(Coreset* job, Random* random, Seeding seeding, bint* settled
     if status != OK or settled[0]:
         return status
     _to_sensitivities(urn, job.labels, job.k, job.shares)
-    status = _draw_sample(urn, random, job.rows, size)
+    status = _draw_sample(job, random, job.weights)
     for i in range(size if status == OK else 0):
         job.weights[i] = urn.tree[1] / (size * urn.mass[job.rows[i]])
     status = (
@@ -109,31 +107,29 @@ cdef void _to_sensitivities(
     Urn* urn, const int32_t* labels, int32_t k, double* shares
 ) noexcept nogil:
     """Turn the masses from squared distances into sensitivities per unit weight."""
-    cdef int64_t n = urn.data.rows.n, first = 0, row
-    cdef int64_t[TILE] rows
+    cdef int64_t n = urn.data.rows.n, tile, row, r
     cdef double[TILE] weights
     cdef double total = urn.tree[1]
-    cdef int count, r
     for r in range(k):
         shares[r] = 0
-    while first < n:
-        count = list_rows(first, n, TILE, rows)
-        fetch_weights(urn.data, rows, count, weights)
-        for r in range(count):
-            shares[labels[first + r]] += weights[r]
-        first += count
+    for tile in range(ceil_div(n, TILE)):
+        for r in range(tile_weights(urn.data, tile, weights)):
+            shares[labels[tile * TILE + r]] += weights[r]
     for r in range(k):
         shares[r] = 1 / (k * shares[r] + TINY)
     for row in range(n):
         urn.mass[row] = min(urn.mass[row] / total, 1 / TINY) + shares[labels[row]]
 
 
-cdef Status _draw_sample(Urn* urn, Random* random, int64_t* rows, int64_t size) noexcept nogil:
+cdef Status _draw_sample(Coreset* job, Random* random, const double* weights) noexcept nogil:
     """Draw with replacement. The sample is sorted, so that X is read in order."""
-    cdef Status status = weigh_urn(urn)
-    cdef int64_t i
-    if status == OK:
-        for i in range(size):
-            rows[i] = draw(urn, random)
-        qsort(rows, size, sizeof(int64_t), ascending)
-    return status
+    cdef Urn* urn = &job.urn
+    cdef int64_t size = _sample_size(job.k), i
+    cdef Status status = weigh_urn(urn) or (ALL_BLANK if is_empty(urn) else OK)
+    if status != OK:
+        return status
+    for i in range(size):
+        job.rows[i] = draw(urn, random)
+    qsort(job.rows, size, sizeof(int64_t), ascending)
+    job.sample = subset_of(urn.data, job.rows, size, weights)
+    return copy_subset(&job.sample, job.copy)

@@ -1,8 +1,13 @@
 """The rows and weights of one call, and the threads that may read them."""
 
-from .base cimport CACHE_LINE, ceil_div, clamp, status_of, take
+from libc.math cimport INFINITY, NAN, fabs, sqrt
+from libc.string cimport memset
+
+from .base cimport CACHE_LINE, OK, ceil_div, clamp, status_of, take
+from .centers cimport TRAILER
+from .csr cimport check_sparse, entries_bytes, load_entries
 from .isa cimport TILE
-from .rows cimport load_batch, read_values, staging_bytes
+from .rows cimport FLOAT64, is_whole, load_batch, read_values, rows_in_x, staging_bytes
 from .tuning cimport CHUNK, SCRATCH_BYTES
 
 
@@ -11,37 +16,130 @@ cdef Status open_data(Data* data, int64_t k, Arena* arena) noexcept nogil:
 
     Very wide rows get fewer threads, and if even one tile is too large, no screen.
     """
-    cdef const Rows* rows = &data.rows
-    cdef int64_t staged = staging_bytes(rows)
+    cdef Rows* rows = &data.rows
+    cdef bint sparse = is_sparse(rows)
+    cdef Status status = check_sparse(rows, data.team) if sparse else OK
+    if status != OK:
+        return status
+    cdef int64_t staged = entries_bytes(rows) if sparse else staging_bytes(rows)
     cdef double room = SCRATCH_BYTES + 0.04 * rows.n * rows.row_bytes + 8.0 * k * rows.d
     # A tile takes up to 10 bytes per value over all its forms, and a score per centre.
-    cdef double each = TILE * (10.0 * rows.d + staged + 5 * min(k, <int64_t>CHUNK) + 1024)
+    cdef double tile = TILE * (5 * min(k, <int64_t>CHUNK) + 1024)
+    cdef double each = tile + (staged + 4 * k if sparse else TILE * (10.0 * rows.d + staged))
     data.has_tiles = each <= room
-    data.batch = TILE if data.has_tiles else 1
+    data.batch = TILE if data.has_tiles and not sparse else 1
     if not data.has_tiles:
         each = 8.0 * rows.d + staged
     data.team.size = <int>clamp(room / each, 1, data.team.size)
+    data.spare_bytes = room - data.team.size * each
+    data.pitch = rows.d + (TRAILER if sparse or data.cosine else 0)
     data.staging_each = ceil_div(data.batch * staged, CACHE_LINE) * CACHE_LINE
     data.staging = <char*>take(arena, data.team.size, data.staging_each)
     return status_of(arena)
 
 
+cdef Data subset_of(
+    const Data* data, const int64_t* rows, int64_t n, const double* weights
+) noexcept nogil:
+    """Some rows of `data`, which is no subset itself, with weights of their own or NULL."""
+    cdef Data subset = data[0]
+    subset.rows.subset, subset.rows.n, subset.held = rows, n, NULL
+    subset.weights = Chunk(<const char*>weights, sizeof(double), 0, FLOAT64, False)
+    subset.weight_scale, subset.blank_weight = 1, 0
+    return subset
+
+
 cdef void fetch(
     const Data* data, int thread, const int64_t* index, int count, Batch* batch
 ) noexcept nogil:
-    """Load at most `data.batch` rows. They last until the thread's next fetch."""
-    cdef char* staging = data.staging + thread * data.staging_each
-    load_batch(&data.rows, index, count, staging, batch)
+    """Load at most `data.batch` dense rows. They last until the thread's next fetch."""
+    cdef int64_t[TILE] room
+    index = rows_in_x(&data.rows, index, count, room)
+    load_batch(&data.rows, index, count, staging_of(data, thread), batch)
+    if data.cosine:
+        _find_factors(data, index, batch)
+
+
+cdef double fetch_entries(
+    const Data* data, int thread, int64_t row, Entries* entries
+) noexcept nogil:
+    """Load one sparse row, and return the factor that its values have been multiplied by."""
+    cdef Batch batch
+    cdef int64_t i
+    row = row_in_x(&data.rows, row)
+    load_entries(&data.rows, row, staging_of(data, thread), entries)
+    if not data.cosine:
+        return 1
+    _find_factors(data, &row, lone_row(&batch, entries.value, entries.count))
+    cdef double factor = batch.factor[0]
+    for i in range(entries.count):
+        entries.value[i] *= factor
+    return factor
+
+
+cdef void _find_factors(const Data* data, const int64_t* in_x, Batch* batch) noexcept nogil:
+    """A factor is 1 / length, or 0 for a blank row, or NaN if the row is not finite."""
+    cdef double[TILE] norms
+    cdef int r
+    if data.factors != NULL:
+        for r in range(batch.count):
+            batch.factor[r] = data.factors[in_x[r]]
+    else:
+        data.kernels.norms(batch, norms)
+        for r in range(batch.count):
+            batch.factor[r] = 1 / sqrt(norms[r])
+        for r in range(batch.count):
+            if not 1e-280 < norms[r] < INFINITY:
+                batch.factor[r] = _extreme_factor(batch, r)
+    batch.scaled = True
+
+
+cdef double _extreme_factor(const Batch* batch, int r) noexcept nogil:
+    """For a row whose squares overflow or vanish. Subnormal numbers alone make a blank row."""
+    cdef double largest = 0, norm = 0
+    cdef int64_t t
+    for t in range(batch.d):
+        if not fabs(value_at(batch, r, t)) < INFINITY:
+            return NAN
+        largest = max(largest, fabs(value_at(batch, r, t)))
+    if largest < 2.0 ** -1022:
+        return 0
+    for t in range(batch.d):
+        norm += (value_at(batch, r, t) / largest) * (value_at(batch, r, t) / largest)
+    return 1 / largest / sqrt(norm)
+
+
+cdef void read_row(const Data* data, int thread, int64_t row, double* out) noexcept nogil:
+    """Write all d values of a row, as the metric sees them."""
+    cdef Entries entries
+    cdef Batch batch
+    cdef int64_t t
+    if is_sparse(&data.rows):
+        fetch_entries(data, thread, row, &entries)
+        memset(out, 0, data.rows.d * sizeof(double))
+        for t in range(entries.count):
+            out[entries.column[t]] = entries.value[t]
+        return
+    fetch(data, thread, &row, 1, &batch)
+    for t in range(batch.d):
+        out[t] = value_at(&batch, 0, t)
 
 
 cdef void fetch_weights(
     const Data* data, const int64_t* index, int64_t count, double* out
 ) noexcept nogil:
-    cdef int64_t r
+    """The scaled weights. That of a blank row is 0, so that it has no say in any centre."""
+    cdef int64_t r, row
     if data.weights.data == NULL:
         for r in range(count):
             out[r] = 1
-    else:
+    elif is_whole(&data.rows) or data.rows.subset != NULL:
         read_values(&data.weights, index, count, out)
+    else:
         for r in range(count):
-            out[r] *= data.weight_scale
+            row = row_in_x(&data.rows, index[r])
+            read_values(&data.weights, &row, 1, out + r)
+    for r in range(count if data.weights.data != NULL else 0):
+        out[r] *= data.weight_scale
+    for r in range(count if data.blank != NULL else 0):
+        out[r] *= not is_blank(data, index[r])

@@ -1,7 +1,8 @@
 """Squared distances by the float64 definition, and their sum."""
 
 from libc.float cimport DBL_EPSILON, DBL_MIN
-from libc.math cimport fabs, isfinite
+from libc.math cimport isfinite
+from libc.string cimport memcpy
 
 from .base cimport (
     NOT_FINITE,
@@ -15,10 +16,22 @@ from .base cimport (
     status_of,
     take,
 )
-from .data cimport fetch, fetch_weights, list_rows, value_at
-from .isa cimport TILE
+from .centers cimport NONZEROS, NORM, NORM_LOW
+from .csr cimport sort_entries
+from .data cimport (
+    distance_cost,
+    fetch,
+    fetch_entries,
+    fetch_weights,
+    list_rows,
+    lone_row,
+    staging_of,
+    value_at,
+)
+from .isa cimport TILE, Entries
+from .rows cimport is_sparse
 from .team cimport parallel_for
-from .tuning cimport STRIPE, exact_cost
+from .tuning cimport STRIPE
 
 cdef int32_t[TILE] FIRST_CENTER  # all zero
 
@@ -35,18 +48,27 @@ cdef void pair_distances(
     """Measure rows[i] against centre ids[i], or against the first if `ids` is NULL."""
     cdef Batch batch
     cdef int64_t done = 0
+    if is_sparse(&data.rows):
+        for done in range(count):
+            out[done] = _sparse_distance(
+                data, thread, rows[done], centers + (ids[done] if ids != NULL else 0) * data.pitch
+            )
+        return
     while done < count:
         fetch(data, thread, rows + done, <int>min(count - done, data.batch), &batch)
-        data.kernels.distances(
-            &batch, centers, ids + done if ids != NULL else &FIRST_CENTER[0], out + done
-        )
+        batch_distances(data, &batch, centers, ids + done if ids != NULL else NULL, out + done)
         done += batch.count
 
 
 cdef void batch_distances(
-    const Kernels* kernels, const Batch* batch, const double* center, double* out
+    const Data* data, const Batch* batch, const double* centers, const int32_t* ids, double* out
 ) noexcept nogil:
-    kernels.distances(batch, center, FIRST_CENTER, out)
+    cdef int r
+    data.kernels.distances(
+        batch, centers, data.pitch, ids if ids != NULL else &FIRST_CENTER[0], out
+    )
+    for r in range(batch.count if batch.scaled else 0):
+        out[r] = snap(out[r], batch.factor[r])
 
 
 cdef double distance_between(
@@ -54,25 +76,88 @@ cdef double distance_between(
 ) noexcept nogil:
     cdef Batch batch
     cdef double distance
-    batch.row[0], batch.d, batch.count, batch.single = a, d, 1, False
-    batch_distances(kernels, &batch, b, &distance)
+    kernels.distances(lone_row(&batch, a, d), b, d, FIRST_CENTER, &distance)
     return distance
 
 
-cdef Status check_centers(const double* centers, int64_t k, int64_t d) noexcept nogil:
+cdef double _sparse_distance(
+    const Data* data, int thread, int64_t row, const double* center
+) noexcept nogil:
+    """The sum over the stored entries, plus the centre's squared norm outside them."""
+    cdef Entries entries
+    cdef double factor = fetch_entries(data, thread, row, &entries)
+    cdef double norm = center[data.rows.d + NORM], inside = 0, covered = 0, c
+    cdef int64_t i
+    for i in range(entries.count):
+        c = center[entries.column[i]]
+        inside += (entries.value[i] - c) * (entries.value[i] - c)
+        covered += c * c
+    cdef double total = inside + (norm - covered)
+    if not total >= norm / 8:
+        total = inside + _outside(data, thread, &entries, center, inside)
+    return snap(total, factor) if data.cosine else total
+
+
+cdef double _outside(
+    const Data* data, int thread, Entries* entries, const double* center, double inside
+) noexcept nogil:
+    """The same difference where it cancels: in about 100 bits, or failing that, value by value."""
+    cdef const double* trailer = center + data.rows.d
+    cdef double high = trailer[NORM], low = trailer[NORM_LOW], square, after
+    cdef int64_t met = 0, i, t
+    for i in range(entries.count):
+        square = center[entries.column[i]] * center[entries.column[i]]
+        met += center[entries.column[i]] != 0
+        after = high - square
+        low += (high - (after - (after - high))) - (square + (after - high))
+        high = after
+    if met == trailer[NONZEROS]:
+        return 0
+    if inside + (high + low) >= 2.0 ** -50 * trailer[NORM]:
+        return max(high + low, 0)
+    sort_entries(&data.rows, staging_of(data, thread), entries)
+    high = i = 0
+    for t in range(data.rows.d):
+        if i < entries.count and entries.column[i] == t:
+            i += 1
+        else:
+            high += center[t] * center[t]
+    return high
+
+
+cdef bint _equals(const Data* data, int thread, int64_t row, const double* center) noexcept nogil:
+    cdef int64_t met = 0, t
+    cdef Entries entries
+    cdef Batch batch
+    if is_sparse(&data.rows):
+        fetch_entries(data, thread, row, &entries)
+        for t in range(entries.count):
+            if entries.value[t] != center[entries.column[t]]:
+                return False
+            met += entries.value[t] != 0
+        return met == center[data.rows.d + NONZEROS]
+    fetch(data, thread, &row, 1, &batch)
+    for t in range(batch.d):
+        if value_at(&batch, 0, t) != center[t]:
+            return False
+    return True
+
+
+cdef Status check_centers(const Data* data, const double* centers, int64_t k) noexcept nogil:
     """Refuse centres that differ, but all by so little that every row would tie."""
-    cdef double gap = _widest_gap(centers, k, d)
+    cdef double gap = _widest_gap(data, centers, k)
     return VANISHED if gap > 0 and gap * gap < DBL_MIN else OK
 
 
-cdef double _widest_gap(const double* centers, int64_t k, int64_t d) noexcept nogil:
+cdef double _widest_gap(const Data* data, const double* centers, int64_t k) noexcept nogil:
     """Between one centre and the next; or the first whose square does not vanish."""
-    cdef double gap = 0
-    cdef int64_t i
-    for i in range(d, k * d):
-        gap = max(gap, fabs(centers[i] - centers[i - d]))
-        if gap * gap >= DBL_MIN:
-            break
+    cdef double gap = data.cosine  # Directions have no scale to lose.
+    cdef int64_t j, t
+    for j in range(1, k):
+        for t in range(j * data.pitch, j * data.pitch + data.rows.d):
+            gap = max(gap, fabs(centers[t] - centers[t - data.pitch]))
+            if gap * gap >= DBL_MIN:
+                return gap
     return gap
 
 
@@ -80,8 +165,9 @@ cdef struct Inertia:
     Data* data
     const double* centers
     const int32_t* labels
-    int64_t block  # depends on d alone, as it orders a sum
+    int64_t block  # depends on X alone, as it orders a sum
     double* partials
+    double* each  # NULL, or room for every row's distance
     bint probing  # leave out the weights, and let no row that differs count as 0
 
 
@@ -92,15 +178,29 @@ cdef Status inertia(
 
     `labels` may be NULL if k is 1.
     """
+    return _measure(data, centers, k, labels, NULL, out)
+
+
+cdef Status own_distances(
+    Data* data, const double* centers, int32_t k, const int32_t* labels, double* out
+) noexcept nogil:
+    """Write each row's squared distance to its centre."""
+    cdef double total
+    return _measure(data, centers, k, labels, out, &total)
+
+
+cdef Status _measure(
+    Data* data, const double* centers, int32_t k, const int32_t* labels, double* each, double* out
+) noexcept nogil:
     cdef Arena arena = new_arena()
-    cdef int64_t n = data.rows.n, d = data.rows.d, size = clamp((1 << 18) // d, 16, STRIPE)
+    cdef int64_t n = data.rows.n, size = clamp((1 << 18) // (data.rows.longest + 1), 16, STRIPE)
     cdef double* partials = <double*>take(&arena, ceil_div(n, size), sizeof(double))
-    cdef Inertia job = Inertia(data, centers, labels, size, partials, False)
+    cdef Inertia job = Inertia(data, centers, labels, size, partials, each, False)
     cdef Status status = status_of(&arena) or _total(&job, out)
     cdef double unweighted
-    if status == OK and out[0] < DBL_MIN and _widest_gap(centers, k, d) ** 2 < DBL_MIN:
+    if status == OK and out[0] < DBL_MIN and _widest_gap(data, centers, k) ** 2 < DBL_MIN:
         job.probing = True  # All of X may be too small to measure.
-        status = check_centers(centers, k, d) or _total(&job, &unweighted)
+        status = check_centers(data, centers, k) or _total(&job, &unweighted)
         if status == OK and 0 < unweighted < DBL_MIN:
             status = VANISHED
     release(&arena)
@@ -109,8 +209,8 @@ cdef Status inertia(
 
 cdef Status _total(Inertia* job, double* out) noexcept nogil:
     cdef int64_t n = job.data.rows.n, blocks = ceil_div(n, job.block), block
-    cdef double cost = n * exact_cost(job.data.rows.d)
-    cdef Status status = parallel_for(&job.data.team, _sum_block, job, blocks, cost)
+    cdef double cost = n * distance_cost(job.data)
+    cdef Status status = parallel_for(job.data.team, _sum_block, job, blocks, cost)
     out[0] = 0
     for block in range(blocks if status == OK else 0):
         out[0] += job.partials[block]
@@ -119,26 +219,29 @@ cdef Status _total(Inertia* job, double* out) noexcept nogil:
 
 cdef Status _sum_block(void* context, int64_t block, int thread) noexcept nogil:
     cdef Inertia* job = <Inertia*>context
-    cdef int64_t first = block * job.block, stop = min(first + job.block, job.data.rows.n), t
+    cdef const Data* data = job.data
+    cdef int64_t first = block * job.block, stop = min(first + job.block, data.rows.n)
     cdef const int32_t* ids = &FIRST_CENTER[0]
     cdef int64_t[TILE] rows
     cdef double[TILE] distances, weights
     cdef double total = 0
-    cdef Batch batch
-    cdef int r
+    cdef int count, r
     while first < stop:
-        fetch(job.data, thread, rows, list_rows(first, stop, job.data.batch, rows), &batch)
-        fetch_weights(job.data, rows, batch.count, weights)
+        count = list_rows(first, stop, TILE, rows)
+        fetch_weights(data, rows, count, weights)
         if job.labels != NULL:
             ids = job.labels + first
-        job.data.kernels.distances(&batch, job.centers, ids, distances)
-        for r in range(batch.count if job.probing else 0):
+        pair_distances(data, thread, rows, job.centers, ids, count, distances)
+        if job.each != NULL:
+            memcpy(job.each + first, distances, count * sizeof(double))
+        for r in range(count if job.probing else 0):
             weights[r] = weights[r] > 0
-            for t in range(batch.d if distances[r] == 0 else 0):
-                if value_at(&batch, r, t) != job.centers[ids[r] * batch.d + t]:
-                    distances[r] = DBL_MIN * DBL_EPSILON
-        for r in range(batch.count):
+            if distances[r] == 0 and not _equals(
+                data, thread, rows[r], job.centers + ids[r] * data.pitch
+            ):
+                distances[r] = DBL_MIN * DBL_EPSILON
+        for r in range(count):
             total += weights[r] * distances[r]
-        first += batch.count
+        first += count
     job.partials[block] = total
     return OK

@@ -4,12 +4,13 @@ from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memmove
 
 from .base cimport OK, Arena, ceil_div, new_arena, release, status_of, take, take_zeros
-from .data cimport fetch, fetch_weights, is_held, list_rows, value_at
+from .data cimport distance_cost, fetch, fetch_entries, fetch_weights, is_held, list_rows, value_at
 from .distances cimport pair_distances
-from .isa cimport TILE, Batch
+from .isa cimport TILE, Batch, Entries
 from .random cimport hash_at
+from .rows cimport is_sparse
 from .team cimport parallel_for, task_size
-from .tuning cimport STRIPE, exact_cost
+from .tuning cimport STRIPE
 
 
 # One thread's best rows. A row must come before `bar` to enter.
@@ -45,12 +46,12 @@ cdef Status heaviest_rows(
 cdef Status _select(Selection job, FarRow* out, int64_t* count) noexcept nogil:
     cdef Arena arena = new_arena()
     cdef int64_t n = job.data.rows.n, threads = job.data.team.size, found = 0, thread
-    cdef double cost = 2 if job.known != NULL else exact_cost(job.data.rows.d)
-    job.block = task_size(&job.data.team, n, cost, 16, STRIPE)
+    cdef double cost = 2 if job.known != NULL else distance_cost(job.data)
+    job.block = task_size(job.data.team, n, cost, 16, STRIPE)
     job.lists = <Shortlist*>take_zeros(&arena, threads, sizeof(Shortlist))
     job.rows = <FarRow*>take(&arena, threads * 2 * job.wanted, sizeof(FarRow))
     cdef Status status = status_of(&arena) or parallel_for(
-        &job.data.team, _collect, &job, ceil_div(n, job.block), n * cost
+        job.data.team, _collect, &job, ceil_div(n, job.block), n * cost
     )
     if status == OK:
         for thread in range(threads):
@@ -107,16 +108,25 @@ cdef void _enter(const Selection* job, int thread, Shortlist* best, FarRow row) 
 
 
 cdef uint64_t _fingerprint(const Data* data, int thread, int64_t row) noexcept nogil:
-    cdef uint64_t fingerprint = 0, bits = 0
-    cdef double value
+    cdef uint64_t fingerprint = 0
+    cdef Entries entries
     cdef Batch batch
     cdef int64_t t
-    fetch(data, thread, &row, 1, &batch)
-    for t in range(batch.d):
-        value = value_at(&batch, 0, t) + 0.0  # -0 becomes 0
-        memcpy(&bits, &value, sizeof(bits))
-        fingerprint = hash_at(fingerprint ^ bits, 1)
+    if is_sparse(&data.rows):
+        fetch_entries(data, thread, row, &entries)
+        for t in range(entries.count):
+            fingerprint += _hash(entries.column[t], entries.value[t])
+    else:
+        fetch(data, thread, &row, 1, &batch)
+        for t in range(batch.d):
+            fingerprint += _hash(t, value_at(&batch, 0, t))
     return fingerprint
+
+
+cdef inline uint64_t _hash(int64_t column, double value) noexcept nogil:
+    cdef uint64_t bits = 0
+    memcpy(&bits, &value, sizeof(bits))
+    return hash_at(hash_at(bits, 1), column) if value != 0 else 0
 
 
 cdef int64_t _keep_best(const Selection* job, FarRow* rows, int64_t count) noexcept nogil:

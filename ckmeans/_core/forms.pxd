@@ -1,8 +1,9 @@
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from .base cimport Arena, Status
 from .data cimport Data
 from .isa cimport Frame, PackedCenters, ScreenKernel, Sieve, Tile
+from .lines cimport Lines
 
 
 # From the tightest and slowest to the loosest and fastest.
@@ -28,6 +29,10 @@ cdef struct Form:
 cdef struct Desk:
     Tile full, shorts, narrow
     bint prepared[N_FORMS]
+    # Sparse rows are not packed, but read when they are scored.
+    const int64_t* rows
+    int thread
+    uint64_t decided  # the rows whose leader is known to be the nearest that was ranked
 
     int form
     Tile* scored
@@ -51,6 +56,7 @@ cdef struct Screen:
     int most_directions
     double* directions
     PackedCenters basis  # the same in float32
+    Lines lines  # for sparse rows, in place of the forms
     Desk** desks
 
 

@@ -6,9 +6,11 @@ from libc.string cimport memset
 
 from .base cimport OK, ceil_div, status_of, take, take_zeros
 from .basis cimport find_basis
-from .data cimport BY_COST, BYTES, NARROW, PLAIN, SHORTS
+from .data cimport BY_COST, BYTES, NARROW, PLAIN, SHORTS, distance_cost
 from .frame cimport fit_frame, new_frame
 from .isa cimport FAR_CENTER, FAR_SCORE, MIN_RUN, TILE, Batch, Kernels, Terms
+from .lines cimport open_lines, pack_lines
+from .rows cimport is_sparse
 from .team cimport parallel_for
 from .tuning cimport (
     CHUNK,
@@ -21,6 +23,7 @@ from .tuning cimport (
     settle_cost,
     short_pair_cost,
     shorten_cost,
+    sparse_pair_cost,
 )
 
 
@@ -37,10 +40,29 @@ cdef Status open_screen(
         return status_of(arena)
     for j in range(k):
         screen.all_ids[j] = j
-    _plan(screen)
+    if is_sparse(&data.rows):
+        _plan_sparse(screen)
+    else:
+        _plan(screen)
     if screen.enabled:
         _allocate(screen, arena)
     return status_of(arena)
+
+
+cdef void _plan_sparse(Screen* screen) noexcept nogil:
+    cdef const Data* data = screen.data
+    cdef Form* form = &screen.forms[FLOAT_FORM]
+    cdef double plain = screen.k * distance_cost(data), packing = screen.k * data.rows.d
+    memset(screen.forms, 0, sizeof(screen.forms))
+    form.cost_per_row = distance_cost(data) / 2
+    form.cost_per_pair = sparse_pair_cost(data.rows.row_bytes, data.kernels.lanes)
+    screen.row_cost = form_cost(form, screen.k)
+    screen.enabled = data.path != PLAIN
+    if data.path == BY_COST:
+        screen.enabled = packing + data.rows.n * screen.row_cost < data.rows.n * plain
+    screen.enabled &= data.has_tiles and screen.frame.gamma <= 0.125
+    if not screen.enabled:
+        screen.row_cost = plain
 
 
 cdef void _plan(Screen* screen) noexcept nogil:
@@ -123,6 +145,8 @@ cdef void _allocate(Screen* screen, Arena* arena) noexcept nogil:
         screen.directions = <double*>take(arena, (most + 1) * d, sizeof(double))
         screen.basis.values = <float*>take(arena, most * d, sizeof(float))
         screen.basis.terms = <Terms*>take_zeros(arena, most, sizeof(Terms))
+    if is_sparse(&screen.data.rows):
+        open_lines(&screen.lines, screen.data, screen.centers, screen.k, &screen.frame, arena)
     for i in range(screen.data.team.size):
         screen.desks[i] = _new_desk(screen, arena)
 
@@ -132,12 +156,15 @@ cdef Desk* _new_desk(const Screen* screen, Arena* arena) noexcept nogil:
     cdef Desk* desk = <Desk*>take_zeros(arena, 1, sizeof(Desk))
     if desk == NULL:
         return NULL
-    _open_tile(&desk.full, screen.data.rows.d, screen.forms[BYTE_FORM].wanted, arena)
+    if screen.forms[FLOAT_FORM].wanted:
+        _open_tile(&desk.full, screen.data.rows.d, screen.forms[BYTE_FORM].wanted, arena)
     if screen.forms[SHORT_FORM].wanted:
         desk.shorts.words = <int32_t*>take(arena, ceil_div(screen.data.rows.d, 2), 4 * TILE)
     if screen.forms[NARROW_FORM].wanted:
         _open_tile(&desk.narrow, screen.most_directions + 1, True, arena)
     desk.full.scores = <float*>take(arena, chunk, TILE * sizeof(float))
+    if desk.full.scores != NULL and is_sparse(&screen.data.rows):
+        memset(desk.full.scores, 0, chunk * TILE * sizeof(float))  # Spare lanes are read too.
     desk.shorts.scores = desk.narrow.scores = desk.full.scores
     desk.sieve.marks = <uint64_t*>take(arena, chunk, sizeof(uint64_t))
     desk.hits = <int32_t*>take(arena, chunk, sizeof(int32_t))
@@ -183,6 +210,8 @@ cdef Status pack_all(Screen* screen, int32_t count) noexcept nogil:
     if not screen.enabled:
         return OK
     fit_frame(&screen.frame, screen.data, screen.centers, count)
+    if is_sparse(&screen.data.rows):
+        return pack_lines(&screen.lines, screen.all_ids, count, True)
     for form in range(N_FORMS):
         screen.forms[form].ready = screen.forms[form].wanted
     if screen.forms[NARROW_FORM].wanted:
@@ -209,7 +238,9 @@ cdef Status pack_some(Screen* screen, const int32_t* ids, int32_t count) noexcep
     cdef double cost = 4 * count * pack_cost(screen.data.rows.d)
     if not screen.enabled:
         return OK
-    return parallel_for(&screen.data.team, _pack_tile, &job, ceil_div(count, TILE), cost)
+    if is_sparse(&screen.data.rows):
+        return pack_lines(&screen.lines, ids, count, False)
+    return parallel_for(screen.data.team, _pack_tile, &job, ceil_div(count, TILE), cost)
 
 
 cdef Status _pack_tile(void* context, int64_t index, int thread) noexcept nogil:
@@ -222,10 +253,10 @@ cdef Status _pack_tile(void* context, int64_t index, int thread) noexcept nogil:
     cdef Tile* tile
     cdef Batch batch
     cdef int i, r
-    batch.d, batch.single = screen.data.rows.d, False
+    batch.d, batch.single, batch.scaled = screen.data.rows.d, False, False
     batch.count = <int>min(job.count - index * TILE, <int64_t>TILE)
     for r in range(batch.count):
-        batch.row[r] = screen.centers + ids[r] * batch.d
+        batch.row[r] = screen.centers + ids[r] * screen.data.pitch
     screen.data.kernels.pack(&desk.full, &batch, &screen.frame, FAR_CENTER)
     memset(desk.prepared, 0, sizeof(desk.prepared))
     for i in range(N_FORMS):

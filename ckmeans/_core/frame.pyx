@@ -7,7 +7,9 @@ from libc.math cimport frexp, isfinite, ldexp
 from libc.stdint cimport int64_t
 
 from .base cimport ceil_div, clamp, take_zeros
+from .centers cimport NORM
 from .distances cimport distance_between
+from .rows cimport is_sparse
 
 
 cdef enum:
@@ -17,9 +19,11 @@ cdef enum:
 
 cdef Frame new_frame(const Data* data, Arena* arena) noexcept nogil:
     cdef Frame frame
-    frame.origin = <double*>take_zeros(arena, data.rows.d, sizeof(double))
-    frame.single_origin = <float*>take_zeros(arena, data.rows.d, sizeof(float))
-    frame.gamma = <float>ldexp(4.0 * data.rows.d + 16, -24)  # see kernels/screen.h
+    cdef int64_t d = 0 if is_sparse(&data.rows) else data.rows.d
+    frame.origin = <double*>take_zeros(arena, d, sizeof(double))
+    frame.single_origin = <float*>take_zeros(arena, d, sizeof(float))
+    # See kernels/screen.h, and for the 8, `_allow_for_factors`.
+    frame.gamma = <float>ldexp(4.0 * data.rows.longest + 16 + 8 * data.cosine, -24)
     frame.scale = 1
     # Underflow costs each float64 term at most 2^-1022, which is 2^-142 in frame
     # units, and each float32 term 2^-126. The int8 screen takes square roots of such
@@ -40,9 +44,12 @@ cdef void fit_frame(
     cdef int[SAMPLE] exponents
     cdef int64_t d = data.rows.d, stride = ceil_div(k, SAMPLE), t
     cdef int sampled = <int>ceil_div(k, stride), count = 0, j
-    cdef int reach = 100 if data.rows.single else 440
+    cdef int reach = 20 if data.cosine else 100 if data.rows.single else 440
     for j in range(sampled):
-        kept[j] = centers + j * stride * d
+        kept[j] = centers + j * stride * data.pitch
+    if is_sparse(&data.rows):
+        frame.scale = _scale_for(_typical_exponent(data, kept, sampled, NULL, exponents), 440)
+        return
     _median(kept, sampled, d, frame.origin)
     cdef double typical = _typical_exponent(data, kept, sampled, frame.origin, exponents)
     for j in range(sampled):
@@ -50,11 +57,25 @@ cdef void fit_frame(
         count += exponents[j] <= typical + 4
     _average(kept, count, d, frame.origin)
     typical = _typical_exponent(data, kept, count, frame.origin, exponents)
-    frame.scale = ldexp(1, <int>clamp(-typical / 2, -reach, reach))
+    frame.scale = _scale_for(typical, reach)
     for t in range(d):
         frame.single_origin[t] = <float>frame.origin[t]
         if data.rows.single:
             frame.origin[t] = frame.single_origin[t]
+    if data.cosine and data.rows.single:
+        _allow_for_factors(frame, d)
+
+
+cdef inline double _scale_for(double exponent, int reach) noexcept nogil:
+    return ldexp(1, <int>clamp(-exponent / 2, -reach, reach))
+
+
+cdef inline void _allow_for_factors(Frame* frame, int64_t d) noexcept nogil:
+    """A float32 row that is brought to unit length in float32 moves by e <= 2.01 u scale.
+
+    That changes a squared distance D <= 2 N by at most 2 e sqrt(D) + e^2 <= 8 u N + 1.1 u scale^2.
+    """
+    frame.tiny = <float>(ldexp(d, -90) + ldexp(frame.scale * frame.scale, -23))
 
 
 cdef void _median(const double** rows, int count, int64_t d, double* out) noexcept nogil:
@@ -92,7 +113,10 @@ cdef double _typical_exponent(
     cdef double total = 0, distance
     cdef int apart = 0, j
     for j in range(count):
-        distance = distance_between(&data.kernels, rows[j], origin, data.rows.d)
+        if origin == NULL:
+            distance = rows[j][data.rows.d + NORM]
+        else:
+            distance = distance_between(&data.kernels, rows[j], origin, data.rows.d)
         if distance == 0:
             exponents[j] = -2048
             continue

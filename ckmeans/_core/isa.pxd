@@ -8,6 +8,8 @@ cdef extern from "kernels/kernels.h" nogil:
         TILE "CK_TILE"
         MAX_LANES "CK_MAX_LANES"
         MIN_RUN "CK_MIN_RUN"
+        PANEL "CK_PANEL"
+        PANEL_ROWS "CK_PANEL_ROWS"
         SUM_PARTS "CK_SUM_PARTS"
 
     const float FAR_ROW "CK_FAR_ROW"
@@ -19,7 +21,13 @@ cdef extern from "kernels/kernels.h" nogil:
     ctypedef struct Batch "ck_batch":
         const void* row[TILE]
         int64_t d
-        int count, single
+        int count, single, scaled
+        double factor[TILE]
+
+    ctypedef struct Entries "ck_entries":
+        const int32_t* column
+        double* value
+        int64_t count
 
     ctypedef struct Frame "ck_frame":
         double* origin
@@ -36,6 +44,7 @@ cdef extern from "kernels/kernels.h" nogil:
     ctypedef struct Tile "ck_tile":
         int64_t d
         int count
+        float gamma, tiny
         float* values
         float norm[TILE]
         float term[TILE]
@@ -86,10 +95,19 @@ cdef extern from "kernels/kernels.h" nogil:
         ScreenKernel* screen_shorts
         uint64_t (*conclude)(const Tile*, float*, float*) nogil
         void (*sift)(const Tile*, int, Sieve*) nogil
+        void (*rank)(Tile*, const int32_t*, int) nogil
+        void (*sparse_scores)(const Entries*, double, const float*, int64_t, int64_t, float*) nogil
         uint64_t (*loosen)(const Drifts*, const int32_t*, int, float*, float*, float*) nogil
-        void (*distances)(const Batch*, const double*, const int32_t*, double*) nogil
+        void (*distances)(const Batch*, const double*, int64_t, const int32_t*, double*) nogil
         void (*panel_distances)(Batch*, const double*, double*) nogil
+        void (*norms)(const Batch*, double*) nogil
+        int (*pairwise)(
+            const double*, const double*, const double*, int64_t, double, int, double*
+        ) nogil
+        void (*sparse_products)(const Entries*, const double*, int64_t, double*) nogil
+        void (*long_norm)(const double*, int64_t, double*) nogil
         void (*accumulate)(const Batch*, const double*, int, const int32_t*, double*) nogil
+        void (*accumulate_sparse)(const Entries*, double, int, int64_t, double*) nogil
         void (*merge)(double*, const double*, int64_t) nogil
         void (*mean)(const double*, int64_t, double*) nogil
 

@@ -25,14 +25,14 @@ cdef struct Source:
 
 cdef struct Progress:
     int64_t restart, iteration  # from 0 and from 1
-    int64_t n_moved
+    int64_t n_rows, n_moved
     double inertia  # valid only with `Options.report_inertia`
     bint converged
 
 
 cdef struct Options:
     int32_t k
-    int64_t d
+    int64_t d, pitch
     int64_t n_init, max_iter
     double tol
     # Called after each iteration, and may be NULL. It sets `stop` to end the fit.
@@ -42,7 +42,7 @@ cdef struct Options:
 
 
 cdef struct Result:
-    double* centers  # the caller's, k x d
+    double* centers  # the caller's, k x pitch
     int64_t* sizes  # the caller's, k
     double inertia
     int64_t n_iter, n_empty

@@ -28,7 +28,7 @@ cdef Status fit(
 ) noexcept nogil:
     """Leave the best run in `result`, and its labels in the source."""
     cdef Arena arena = new_arena()
-    cdef int64_t k = options.k, size = k * options.d
+    cdef int64_t k = options.k, size = k * options.pitch
     cdef Driver driver = Driver(
         source=source,
         options=options,
@@ -52,7 +52,7 @@ cdef Status _restart(Driver* driver, Random* random, double* kept) noexcept nogi
     """Keep only the best run's centres: its labels follow from them."""
     cdef const Options* options = driver.options
     cdef const Source* source = driver.source
-    cdef size_t size = options.k * options.d * sizeof(double)
+    cdef size_t size = options.k * options.pitch * sizeof(double)
     cdef int64_t restart, n_moved
     cdef Result best = driver.run[0]
     cdef Status status
@@ -81,6 +81,7 @@ cdef Status _run(Driver* driver, int64_t restart) noexcept nogil:
     cdef const Options* options = driver.options
     cdef Result* run = driver.run
     cdef Progress progress
+    cdef int32_t j
     cdef Status status = _assign(driver, NULL, &progress.n_moved)
     driver.ceiling = INFINITY
     run.n_iter, run.converged = 0, False
@@ -90,6 +91,9 @@ cdef Status _run(Driver* driver, int64_t restart) noexcept nogil:
             status = _need_inertia(driver)
         if status == OK and options.report != NULL:
             progress.restart, progress.iteration = restart, run.n_iter
+            progress.n_rows = 0
+            for j in range(options.k):
+                progress.n_rows += run.sizes[j]
             progress.inertia, progress.converged = run.inertia, run.converged
             status = options.report(options.context, &progress, &driver.stop)
         if run.converged or driver.stop:
@@ -112,7 +116,8 @@ cdef Status _iterate(Driver* driver, int64_t* n_moved) noexcept nogil:
     if shift == 0:
         n_moved[0] = 0
         driver.run.converged = True
-        return OK
+        # A refilled cosine centre may round to where it was. Its row must then go back.
+        return _assign(driver, driver.shifts, n_moved) if driver.run.n_empty else OK
     return _assign(driver, driver.shifts, n_moved) or _test_tolerance(driver, shift)
 
 

@@ -1,18 +1,16 @@
 """The driver's source for rows that this process can address."""
 
 from libc.math cimport INFINITY
-from libc.string cimport memset
+from libc.stdint cimport int64_t
 
-from .base cimport NOT_FINITE, OK, Arena, new_arena, release, status_of, take
-from .coreset cimport seed_from_sample, worth_sampling
+from .base cimport ALL_BLANK, NOT_FINITE, OK, Arena, new_arena, release
 from .distances cimport inertia
 from .farthest cimport FarRow, farthest_rows
 from .lloyd cimport Source, fit
 from .moves cimport Moves, count_moves, new_moves, next_slab
 from .prune cimport Pruner, open_pruner, set_label, start_pass
-from .random cimport Random, new_random, next_bits
 from .reassign cimport assign_slab
-from .seeding cimport PLUSPLUS, choose_rows, random_partition
+from .start cimport make_start
 from .sums cimport (
     Sums,
     Tally,
@@ -20,7 +18,6 @@ from .sums cimport (
     apply_moves,
     open_sums,
     overall_mean,
-    sum_afresh,
     tally_of,
     update_centers,
 )
@@ -30,7 +27,6 @@ cdef struct Local:
     Data* data
     const Start* start
     const Options* options
-    bint single
     int32_t* labels
     double* centers
     # A run's state is freed before the next is seeded: each takes 8 bytes per row.
@@ -44,16 +40,13 @@ cdef Status fit_local(
     Data* data,
     const Start* start,
     const Options* options,
-    uint64_t seed,
-    bint single,
+    Random* random,
     int32_t* labels,
     Result* result,
 ) noexcept nogil:
-    """Fit k-means. With `single`, every centre is a float32 value."""
-    cdef Random random = new_random(seed)
     cdef Local local
     local.data, local.start, local.options = data, start, options
-    local.single, local.labels, local.arena = single, labels, new_arena()
+    local.labels, local.arena = labels, new_arena()
     cdef Source source = Source(
         state=&local,
         start=_start,
@@ -65,46 +58,16 @@ cdef Status fit_local(
         inertia=_inertia,
         scatter=_scatter,
     )
-    cdef Status status = fit(&source, options, &random, result)
+    cdef Status status = fit(&source, options, random, result)
     release(&local.arena)
     return status
 
 
 cdef Status _start(void* state, Random* random, double* centers) noexcept nogil:
     cdef Local* local = <Local*>state
-    cdef const Start* start = local.start
-    cdef int32_t k = local.options.k
     release(&local.arena)
     local.centers = centers
-    if start.supply != NULL:
-        return start.supply(local.options.context, next_bits(random), centers)
-    if start.seeding.method == PLUSPLUS and worth_sampling(local.data.rows.n, k):
-        return seed_from_sample(local.data, random, start.seeding, k, local.labels, centers)
-    cdef int64_t* rows = <int64_t*>take(&local.arena, k, sizeof(int64_t))
-    cdef Status status = status_of(&local.arena) or choose_rows(
-        local.data, random, start.seeding, 0, k, rows, centers
-    )
-    if status != OK or not start.partition:
-        return status
-    return random_partition(local.data, random, k, rows, local.labels) or cluster_means(
-        local.data, local.labels, k, local.single, centers
-    )
-
-
-cdef Status cluster_means(
-    Data* data, const int32_t* labels, int32_t k, bint single, double* centers
-) noexcept nogil:
-    """Rows labelled -1 are left out. A cluster without weight keeps the centre that it has."""
-    cdef Arena arena = new_arena()
-    cdef Moves moves = new_moves(&data.rows, data.team.size, &arena)
-    cdef double* shifts = <double*>take(&arena, k, sizeof(double))
-    cdef Sums sums
-    cdef Status status = open_sums(&sums, data, k, labels, &moves, &arena)
-    if status == OK:
-        memset(sums.stale, True, k)
-        status = sum_afresh(&sums) or update_centers(&sums, centers, single, shifts)
-    release(&arena)
-    return status
+    return make_start(local.data, local.start, random, local.options.k, local.labels, centers)
 
 
 cdef Status _assign(void* state, const double* shifts, int64_t* n_moved) noexcept nogil:
@@ -135,17 +98,19 @@ cdef Status _assign(void* state, const double* shifts, int64_t* n_moved) noexcep
 
 cdef Status _update(void* state, double* shifts) noexcept nogil:
     cdef Local* local = <Local*>state
-    return update_centers(&local.sums, local.centers, local.single, shifts)
+    return update_centers(&local.sums, local.centers, shifts)
 
 
 cdef Status _count(void* state, int64_t* sizes, int64_t* weighted) noexcept nogil:
     cdef Local* local = <Local*>state
+    cdef int64_t total = 0
     cdef Tally tally
     cdef int32_t j
     for j in range(local.options.k):
         tally = tally_of(&local.sums, j)
         sizes[j], weighted[j] = tally.rows, tally.weighted
-    return OK
+        total += tally.weighted
+    return OK if total else ALL_BLANK
 
 
 cdef Status _farthest(void* state, FarRow* rows, int64_t* count) noexcept nogil:

@@ -9,14 +9,13 @@ from libc.math cimport NAN, isnan
 
 from .assign cimport lower_distances
 from .base cimport OK, Arena, ceil_div, new_arena, release, status_of, take
-from .data cimport Data
+from .centers cimport read_center
+from .data cimport Data, distance_cost
 from .distances cimport pair_distances
 from .farthest cimport FarRow, farther_first, heaviest_rows
 from .isa cimport TILE
 from .outliers cimport outlier_factors
-from .rows cimport read_row
 from .team cimport parallel_for
-from .tuning cimport exact_cost
 
 
 cdef enum:
@@ -48,7 +47,7 @@ cdef Status farthest_first(
     """
     cdef Arena arena = new_arena()
     cdef Pool* pool = <Pool*>take(&arena, 1, sizeof(Pool))
-    cdef int64_t d = urn.data.rows.d, best
+    cdef int64_t pitch = urn.data.pitch, best
     cdef Status status = status_of(&arena)
     cdef int32_t before
     while status == OK and count[0] < k:
@@ -61,11 +60,13 @@ cdef Status farthest_first(
             if status != OK or best < 0:
                 break
             rows[count[0]] = pool.row[best]
-            read_row(&urn.data.rows, pool.row[best], centers + count[0] * d)
-            status = _lower(pool, centers + count[0] * d)
+            read_center(urn.data, 0, pool.row[best], centers + count[0] * pitch)
+            status = _lower(pool, centers + count[0] * pitch)
             count[0] += 1
         if status == OK and before < count[0] < k:
-            status = lower_distances(urn.data, centers + before * d, count[0] - before, urn.mass)
+            status = lower_distances(
+                urn.data, centers + before * pitch, count[0] - before, urn.mass
+            )
     release(&arena)
     return status
 
@@ -125,8 +126,8 @@ cdef struct Lowering:
 
 cdef Status _lower(Pool* pool, const double* center) noexcept nogil:
     cdef Lowering job = Lowering(pool, center)
-    cdef double cost = pool.size * exact_cost(pool.data.rows.d)
-    return parallel_for(&pool.data.team, _lower_tile, &job, ceil_div(pool.size, TILE), cost)
+    cdef double cost = pool.size * distance_cost(pool.data)
+    return parallel_for(pool.data.team, _lower_tile, &job, ceil_div(pool.size, TILE), cost)
 
 
 cdef Status _lower_tile(void* context, int64_t tile, int thread) noexcept nogil:

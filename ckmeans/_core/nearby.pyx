@@ -12,7 +12,7 @@ from .distances cimport distance_between
 from .forms cimport FLOAT_FORM, form_cost
 from .frame cimport lower_bound
 from .isa cimport DOWN
-from .rows cimport FLOAT64, Chunk, array_rows
+from .rows cimport FLOAT64, Chunk, array_rows, is_sparse
 from .tuning cimport NEARBY_ENTRIES, SORT_NS, exact_cost, pack_cost
 
 
@@ -24,7 +24,9 @@ cdef enum:
 cdef void open_nearby(Nearby* nearby, const Screen* screen, Arena* arena) noexcept nogil:
     cdef int64_t k = screen.k, capacity = min(k // 3, NEARBY_ENTRIES // k, <int64_t>LONGEST)
     nearby.screen = screen
-    if screen.data.path == NEARBY and k > 1:
+    if is_sparse(&screen.data.rows):
+        capacity = 0
+    elif screen.data.path == NEARBY and k > 1:
         capacity = min(k, 2 * STEP + 1)
     elif screen.data.path != BY_COST or not _pays(nearby, STEP + 1, screen.data.rows.n):
         capacity = 0
@@ -65,12 +67,14 @@ cdef bint plan_nearby(
 cdef int32_t _count_within(const Nearby* nearby, int32_t center, float reach) noexcept nogil:
     """Count the centres within `reach` of one, up to the capacity."""
     cdef const Screen* screen = nearby.screen
-    cdef const double* point = screen.centers + center * screen.data.rows.d
+    cdef const double* point = screen.centers + center * screen.data.pitch
+    cdef const double* other
     cdef double limit = (reach / screen.frame.scale) ** 2
     cdef int64_t d = screen.data.rows.d, j
     cdef int32_t count = 0
     for j in range(screen.k):
-        count += distance_between(&screen.data.kernels, screen.centers + j * d, point, d) <= limit
+        other = screen.centers + j * screen.data.pitch
+        count += distance_between(&screen.data.kernels, other, point, d) <= limit
         if count == nearby.capacity:
             break
     return count
@@ -79,15 +83,14 @@ cdef int32_t _count_within(const Nearby* nearby, int32_t center, float reach) no
 cdef Status find_nearby(Nearby* nearby, Drift* drifts) noexcept nogil:
     """Make the lists, and tell `drifts` which centres are near each cluster."""
     cdef const Screen* screen = nearby.screen
-    cdef int64_t d = screen.data.rows.d
-    cdef Chunk first = Chunk(<const char*>screen.centers, d * sizeof(double), 0, FLOAT64, False)
+    cdef int64_t d = screen.data.rows.d, stride = screen.data.pitch * sizeof(double)
+    cdef Chunk first = Chunk(<const char*>screen.centers, stride, 0, FLOAT64, False)
     cdef Data centers = screen.data[0]
     cdef int32_t j, place, other
-    centers.rows = array_rows(first, sizeof(double), screen.k, d)
+    centers.rows, centers.cosine = array_rows(first, sizeof(double), screen.k, d), False
     cdef Status status = assign(
         &centers, screen.centers, screen.k, nearby.size, nearby.ids, nearby.distances
     )
-    screen.data.team = centers.team
     for j in range(screen.k if status == OK else 0):
         drifts[j].near = 0
         for place in range(nearby.size - 1):

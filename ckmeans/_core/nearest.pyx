@@ -11,6 +11,7 @@ from .forms cimport BYTE_FORM, Desk
 from .frame cimport limit_for, lower_bound, upper_bound
 from .isa cimport Batch, Frame, Sieve, Tile, first_rows, pop_row
 from .pairs cimport Pairs, add_pair, measure_pairs, nearer, start_pairs
+from .rows cimport is_sparse
 from .screen cimport load_tile, rank, sift, sift_ranked
 from .tuning cimport CHUNK
 
@@ -43,7 +44,7 @@ cdef Status search(
         if not unsure:
             return OK
     _begin(&contest, screen, thread, group)
-    cdef uint64_t contested = _measure_leaders(&contest, desk.scored, unsure)
+    cdef uint64_t contested = _measure_leaders(&contest, desk, unsure)
     if contested:
         _set_limits(&contest, &desk.sieve, contested)
         sift_ranked(screen, desk)
@@ -94,9 +95,10 @@ cdef inline void _begin(
         contest.rival[r] = INFINITY
 
 
-cdef uint64_t _measure_leaders(Contest* contest, const Tile* tile, uint64_t rows) noexcept nogil:
+cdef uint64_t _measure_leaders(Contest* contest, const Desk* desk, uint64_t rows) noexcept nogil:
     """Measure `rows` against their leaders, and return those that could still do better."""
     cdef Group* group = contest.group
+    cdef const Tile* tile = desk.scored
     cdef uint64_t left = rows, contested = 0
     cdef int r
     for r in range(TILE):
@@ -107,7 +109,9 @@ cdef uint64_t _measure_leaders(Contest* contest, const Tile* tile, uint64_t rows
     measure_pairs(&contest.pairs)
     while rows:
         r = pop_row(&rows)
-        if tile.second[r] < limit_for(&contest.screen.frame, group.distance[r]):
+        if desk.decided >> r & 1:
+            contest.rival[r] = tile.best[r]
+        elif tile.second[r] < limit_for(&contest.screen.frame, group.distance[r]):
             contested |= 1ULL << r
         else:
             contest.rival[r] = tile.second[r]
@@ -166,12 +170,18 @@ cdef void _measure_all(Contest* contest, const int32_t* ids, int32_t count) noex
     cdef Batch batch
     cdef int first = 0, size, r
     cdef int32_t j
+    if is_sparse(&screen.data.rows):
+        for r in range(group.count):
+            for j in range(count):
+                add_pair(&contest.pairs, r, ids[j], ids[j] != group.label[r])
+            measure_pairs(&contest.pairs)
+        return
     while first < group.count:
         size = min(group.count - first, screen.data.batch)
         fetch(screen.data, contest.pairs.thread, group.row + first, size, &batch)
         for j in range(count):
-            center = screen.centers + ids[j] * batch.d
-            batch_distances(&screen.data.kernels, &batch, center, distances)
+            center = screen.centers + ids[j] * screen.data.pitch
+            batch_distances(screen.data, &batch, center, NULL, distances)
             for r in range(size):
                 if ids[j] != group.label[first + r]:
                     _offer(contest, first + r, ids[j], distances[r])

@@ -8,8 +8,9 @@ from libc.stdlib cimport bsearch, qsort
 
 from .assign cimport assign
 from .base cimport OK, ascending, clamp, status_of, take
+from .centers cimport read_center
+from .data cimport subset_of
 from .isa cimport TILE
-from .rows cimport read_row, subset_of
 from .urn cimport draw_distinct
 
 
@@ -23,7 +24,7 @@ cdef Status open_outliers(
     Outliers* outliers, Urn* urn, Random* random, int64_t n_neighbors, Arena* arena
 ) noexcept nogil:
     """This resets the urn's masses."""
-    cdef int64_t n = urn.data.rows.n, d = urn.data.rows.d, i
+    cdef int64_t n = urn.data.rows.n, d = urn.data.pitch, i
     n_neighbors = min(n_neighbors, n - 1)
     cdef int64_t size = min(max(clamp(MOST_VALUES // d, 1, MOST_ROWS), 2 * n_neighbors + 2), n)
     outliers.data = urn.data
@@ -47,7 +48,7 @@ cdef Status open_outliers(
     qsort(outliers.rows, size, sizeof(int64_t), ascending)
     outliers.size, outliers.n_neighbors = <int32_t>size, <int32_t>min(n_neighbors, size - 1)
     for i in range(size):
-        read_row(&urn.data.rows, outliers.rows[i], outliers.points + i * d)
+        read_center(urn.data, 0, outliers.rows[i], outliers.points + i * d)
         outliers.radius[i] = outliers.reach[i] = NAN
     return OK
 
@@ -80,12 +81,10 @@ cdef Status outlier_factors(
 cdef Status _find(const Outliers* outliers, Neighborhoods* ring, int count) noexcept nogil:
     """Fill in each row's n_neighbors, itself left out, and the distances to them."""
     cdef int64_t m = outliers.n_neighbors, i, j, source
-    cdef Data queries = outliers.data[0]
-    queries.rows = subset_of(queries.rows, ring.row, count)
+    cdef Data queries = subset_of(outliers.data, ring.row, count, NULL)
     cdef Status status = assign(
         &queries, outliers.points, outliers.size, <int32_t>m + 1, ring.ids, ring.distances
     )
-    outliers.data.team = queries.team
     for i in range(count if status == OK else 0):
         # A reference row comes first among its own neighbours, or an identical row does.
         source = i * (m + 1) + (

@@ -14,16 +14,17 @@ from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
 from .base cimport OK, Arena, ceil_div, clamp, new_arena, release, status_of, take
-from .data cimport Data, fetch_weights, list_rows
+from .centers cimport read_center
+from .data cimport Data, distance_cost, fetch_weights, list_rows
 from .distances cimport pair_distances
 from .forms cimport Desk, Screen, open_screen, pack_all
 from .frame cimport limit_for
 from .isa cimport TILE, first_rows, pop_row
 from .random cimport next_uniform
-from .rows cimport prefetch_rows, read_row
+from .rows cimport prefetch_rows
 from .screen cimport Upcoming, load_tile, sift
 from .team cimport parallel_for, task_size
-from .tuning cimport POOL_BYTES, STRIPE, exact_cost
+from .tuning cimport POOL_BYTES, STRIPE
 from .urn cimport draw, is_empty, weigh_urn
 
 
@@ -73,7 +74,7 @@ cdef Status plusplus(
         if status != OK or is_empty(urn):
             break
         rows[count[0]] = seeder.row[seeder.capacity]
-        read_row(&urn.data.rows, rows[count[0]], centers + count[0] * urn.data.rows.d)
+        read_center(urn.data, 0, rows[count[0]], centers + count[0] * urn.data.pitch)
         count[0] += 1
         status = _over_marks(&seeder, _take_block, 1)
     release(&arena)
@@ -81,7 +82,7 @@ cdef Status plusplus(
 
 
 cdef Status _open(Seeder* seeder, Urn* urn, int32_t k, Arena* arena) noexcept nogil:
-    cdef int64_t n = urn.data.rows.n, d = urn.data.rows.d
+    cdef int64_t n = urn.data.rows.n, d = max(urn.data.rows.longest, 1)
     seeder.urn, seeder.data = urn, urn.data
     seeder.tiles = ceil_div(n, TILE)
     seeder.block = clamp((1 << 20) // (d * TILE), 1, MAX_BLOCK // TILE)
@@ -90,7 +91,7 @@ cdef Status _open(Seeder* seeder, Urn* urn, int32_t k, Arena* arena) noexcept no
         min(23 + POOL_BYTES // seeder.tiles // 8, 2 * <int64_t>k + 8), 1, MAX_POOL
     )
     seeder.size = seeder.used = 0
-    seeder.points = <double*>take(arena, (seeder.capacity + 1) * d, sizeof(double))
+    seeder.points = <double*>take(arena, (seeder.capacity + 1) * urn.data.pitch, sizeof(double))
     seeder.marks = <uint64_t*>take(arena, (seeder.capacity + 1) * seeder.tiles, 8)
     seeder.gains = <double*>take(
         arena, ceil_div(seeder.tiles, seeder.block), MAX_TRIALS * sizeof(double)
@@ -101,7 +102,7 @@ cdef Status _open(Seeder* seeder, Urn* urn, int32_t k, Arena* arena) noexcept no
 
 
 cdef inline double* _point(const Seeder* seeder, int64_t slot) noexcept nogil:
-    return seeder.points + slot * seeder.data.rows.d
+    return seeder.points + slot * seeder.data.pitch
 
 
 cdef inline uint64_t* _marks(const Seeder* seeder, int64_t slot) noexcept nogil:
@@ -155,15 +156,15 @@ cdef Status _fill_pool(Seeder* seeder, Random* random, int64_t wanted) noexcept 
     for slot in range(seeder.size):
         seeder.row[slot] = draw(seeder.urn, random)
         seeder.mass[slot] = seeder.urn.mass[seeder.row[slot]]
-        read_row(&data.rows, seeder.row[slot], _point(seeder, slot))
+        read_center(data, 0, seeder.row[slot], _point(seeder, slot))
         if not seeder.screen.enabled:
             _mark_all(seeder, slot)
     if not seeder.screen.enabled:
         return OK
     cdef double cost = TILE * seeder.screen.row_cost * seeder.size / seeder.capacity
-    seeder.screen_block = task_size(&data.team, seeder.tiles, cost, 8, STRIPE // TILE)
+    seeder.screen_block = task_size(data.team, seeder.tiles, cost, 8, STRIPE // TILE)
     return pack_all(&seeder.screen, seeder.size) or parallel_for(
-        &data.team,
+        data.team,
         _screen_block,
         seeder,
         ceil_div(seeder.tiles, seeder.screen_block),
@@ -209,7 +210,7 @@ cdef Status _keep_best(Seeder* seeder, double* best_gain) noexcept nogil:
 cdef void _keep(Seeder* seeder, int64_t slot) noexcept nogil:
     cdef int64_t best = seeder.capacity
     seeder.row[best] = seeder.row[slot]
-    memcpy(_point(seeder, best), _point(seeder, slot), seeder.data.rows.d * sizeof(double))
+    memcpy(_point(seeder, best), _point(seeder, slot), seeder.data.pitch * sizeof(double))
     memcpy(_marks(seeder, best), _marks(seeder, slot), seeder.tiles * sizeof(uint64_t))
 
 
@@ -218,8 +219,8 @@ cdef Status _over_marks(
 ) noexcept nogil:
     cdef Data* data = seeder.data
     cdef double marked = min(3.0 / seeder.chosen, 1.0) * data.rows.n
-    cdef double cost = slots * (seeder.tiles + marked * exact_cost(data.rows.d))
-    return parallel_for(&data.team, task, seeder, ceil_div(seeder.tiles, seeder.block), cost)
+    cdef double cost = slots * (seeder.tiles + marked * distance_cost(data))
+    return parallel_for(data.team, task, seeder, ceil_div(seeder.tiles, seeder.block), cost)
 
 
 cdef int64_t _measure_marked(

@@ -13,13 +13,14 @@ SEARCH_MOVED   the centres that moved, if they are still nearer their own than t
 from libc.float cimport FLT_MAX
 from libc.math cimport INFINITY
 
-from .base cimport NOT_FINITE, OK, VANISHED, ceil_div, status_of, take
+from .base cimport NOT_FINITE, OK, ceil_div, status_of, take
 from .data cimport BY_COST, BYTES, MEASURED, NARROW, PLAIN
 from .forms cimport BYTE_FORM, FLOAT_FORM, NARROW_FORM, form_cost, open_screen, pack_all, pack_some
 from .frame cimport upper_bound
 from .isa cimport TILE, Drift
 from .nearby cimport SAMPLE, find_nearby, open_nearby, plan_nearby
 from .random cimport hash_at
+from .rows cimport is_sparse
 from .team cimport Team, task_size
 from .tuning cimport CHUNK, SORTED_ROWS, STRIPE, exact_cost
 
@@ -56,7 +57,7 @@ cdef Status open_pruner(
 cdef void _plan_blocks(Pruner* pruner) noexcept nogil:
     """Sorted blocks should fill a few tiles per cluster, if each thread still gets several."""
     cdef const Screen* screen = &pruner.screen
-    cdef const Team* team = &screen.data.team
+    cdef const Team* team = screen.data.team
     cdef int64_t rows = min(screen.data.rows.n, pruner.moves.slab)
     cdef int64_t most = min(rows // (4 * team.size), 2 * TILE * <int64_t>screen.k)
     pruner.plain_block = task_size(team, rows, screen.row_cost / 2, TILE, STRIPE)
@@ -119,8 +120,8 @@ cdef Status _try_nearby(Pruner* pruner) noexcept nogil:
     cdef Status status = find_nearby(&pruner.nearby, pruner.drifts.each)
     if status == OK:
         pruner.strategy = SEARCH_NEARBY
-    # Distances between centres can overflow or vanish where those of the rows do not.
-    return OK if status == NOT_FINITE or status == VANISHED else status
+    # Distances between centres can overflow where those of the rows do not.
+    return OK if status == NOT_FINITE else status
 
 
 cdef void _find_drifts(Pruner* pruner) noexcept nogil:
@@ -148,6 +149,8 @@ cdef bint _should_measure_first(const Pruner* pruner) noexcept nogil:
     cdef int64_t d = screen.data.rows.d
     if screen.data.path != BY_COST:
         return screen.data.path in (MEASURED, BYTES, NARROW)
+    if is_sparse(&screen.data.rows):  # Its screen gains nothing from a shorter list.
+        return not screen.enabled
     cdef bint loose = screen.forms[BYTE_FORM].ready or screen.forms[NARROW_FORM].ready
     if loose or screen.k > CHUNK or not screen.enabled:
         return True  # It would be measured anyway.
@@ -157,6 +160,6 @@ cdef bint _should_measure_first(const Pruner* pruner) noexcept nogil:
 
 
 cdef void set_label(Pruner* pruner, int64_t row, int32_t label) noexcept nogil:
-    """Put a row in a cluster whose centre will move before the next pass."""
+    """Put a row in a cluster that need not be its nearest, which a negative bound shows."""
     pruner.labels[row] = label
-    pruner.upper[row], pruner.lower[row] = INFINITY, 0
+    pruner.upper[row], pruner.lower[row] = INFINITY, -1

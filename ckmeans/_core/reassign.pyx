@@ -5,6 +5,7 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memset
 
 from .base cimport OK, ceil_div
+from .data cimport is_blank
 from .forms cimport Screen
 from .isa cimport DOWN, TILE, Drift, first_rows, pop_row
 from .moves cimport Move, Moves
@@ -20,7 +21,7 @@ cdef Status assign_slab(Pruner* pruner) noexcept nogil:
     cdef int64_t rows = pruner.moves.stop - pruner.moves.start
     cdef int64_t blocks = ceil_div(rows, pruner.block)
     cdef double cost = rows * pruner.screen.row_cost
-    return parallel_for(&pruner.screen.data.team, _assign_block, pruner, blocks, cost)
+    return parallel_for(pruner.screen.data.team, _assign_block, pruner, blocks, cost)
 
 
 cdef Status _assign_block(void* context, int64_t block, int thread) noexcept nogil:
@@ -162,6 +163,9 @@ cdef inline void _record(Pruner* pruner, const Group* group) noexcept nogil:
         row = group.row[r]
         labels[row] = group.label[r]
         upper[row], lower[row] = group.upper[r], group.lower[r]
+    for r in range(group.count if pruner.screen.data.blank != NULL else 0):
+        if is_blank(pruner.screen.data, group.row[r]):  # It ties with all centres for ever.
+            upper[group.row[r]], lower[group.row[r]] = 0, INFINITY
     for r in range(group.count if held != NULL else 0):
         row = group.row[r]
         if held[row] >= 0:
@@ -197,7 +201,9 @@ cdef Status _measure_then_search(Pruner* pruner, int thread, Pending pending) no
             floor = pending.before[row - pending.start]
             if own.upper[r] < pruner.lower[row]:
                 pruner.upper[row] = own.upper[r]
-            elif some_stayed and (own.upper[r] < floor or pruner.shifts[own.label[r]] == 0):
+            elif some_stayed and (
+                own.upper[r] < floor or (pruner.shifts[own.label[r]] == 0 and floor >= 0)
+            ):
                 status = status or _enqueue(pruner, thread, &moved, &own, r, floor)
             else:
                 status = status or _enqueue(pruner, thread, &every, &own, r, INFINITY)

@@ -4,7 +4,6 @@ from libc.stdint cimport (
     INT64_MAX,
     int8_t,
     int16_t,
-    int32_t,
     uint8_t,
     uint16_t,
     uint32_t,
@@ -15,7 +14,7 @@ from libc.stdlib cimport llabs
 from libc.string cimport memcpy
 
 from .base cimport CACHE_LINE, ceil_div
-from .isa cimport TILE, prefetch
+from .isa cimport prefetch
 
 
 cdef struct Half:
@@ -65,7 +64,8 @@ cdef Rows array_rows(
         first=first,
         column_stride=column_stride,
         columns=NULL,
-        subset=NULL,
+        indptr=Indices(NULL, False),
+        indices=Indices(NULL, False),
         row_bytes=d * size,
         single=_fits_float32(first.element),
         in_place=(
@@ -74,6 +74,10 @@ cdef Rows array_rows(
             and aligned
             and not first.swapped
         ),
+        subset=NULL,
+        sample=Indices(NULL, False),
+        longest=d,
+        repeats=False,
     )
 
 
@@ -90,8 +94,14 @@ cdef Rows frame_rows(const Column* columns, int64_t n, int64_t d) noexcept nogil
     return rows
 
 
-cdef Rows subset_of(Rows rows, const int64_t* subset, int64_t n) noexcept nogil:
-    rows.subset, rows.n = subset, n
+cdef Rows sparse_rows(
+    Chunk values, Indices indices, Indices indptr, int64_t n, int64_t d
+) noexcept nogil:
+    """`longest` and `repeats` are left to `check_sparse`."""
+    cdef Rows rows = array_rows(values, 0, n, d)
+    cdef int64_t each = SIZES[<int>values.element] + (8 if indices.wide else 4)
+    rows.indices, rows.indptr, rows.in_place = indices, indptr, False
+    rows.row_bytes = max(index_at(indptr, n), 0) * each // n + (8 if indptr.wide else 4)
     return rows
 
 
@@ -113,15 +123,11 @@ cdef int64_t staging_bytes(const Rows* rows) noexcept nogil:
 cdef void load_batch(
     const Rows* rows, const int64_t* index, int count, char* staging, Batch* batch
 ) noexcept nogil:
-    """Present the listed rows to the kernels, converted into `staging` if need be."""
+    """Present the listed rows of X to the kernels, converted into `staging` if need be."""
     cdef const char* data = rows.first.data
     cdef int64_t stride = rows.first.stride
-    cdef int64_t[TILE] in_x
     cdef int r
-    if rows.subset != NULL:
-        for r in range(count):
-            in_x[r] = rows.subset[index[r]]
-        index = in_x
+    batch.scaled = False
     batch.d = rows.d
     batch.count = count
     batch.single = rows.single
@@ -140,7 +146,7 @@ cdef void load_batch(
 
 cdef Ahead rows_ahead(const Rows* rows, const int64_t* index, int count) noexcept nogil:
     """The hardware keeps up with short rows by itself."""
-    if not rows_lie_together(rows) or rows.row_bytes < CACHE_LINE // 2:
+    if not (rows_lie_together(rows) and is_whole(rows)) or rows.row_bytes < CACHE_LINE // 2:
         count = 0
     return Ahead(rows.first.data, index, rows.first.stride, rows.column_stride, count)
 
@@ -150,21 +156,16 @@ cdef void prefetch_rows(const Rows* rows, const int64_t* index, int64_t count) n
     cdef int64_t last = min(rows.row_bytes, 4 * CACHE_LINE) - 1, r, line
     cdef const char* row
     for r in range(count if rows_lie_together(rows) else 0):
-        row = rows.first.data + index[r] * rows.first.stride
+        row = rows.first.data + row_in_x(rows, index[r]) * rows.first.stride
         for line in range(last // CACHE_LINE + 1):
             prefetch(row + line * CACHE_LINE)
         prefetch(row + last)
 
 
-cdef void read_row(const Rows* rows, int64_t row, double* out) noexcept nogil:
-    if rows.subset != NULL:
-        row = rows.subset[row]
-    _read_rows(rows, &row, 1, out, rows.d)
-
-
 cdef void read_values(
     const Chunk* chunk, const int64_t* index, int64_t count, double* out
 ) noexcept nogil:
+    """Convert the listed values, or the first ones if `index` is NULL."""
     cdef Band band
     _start(&band, chunk)
     _read(&band, index, count, out, 1)

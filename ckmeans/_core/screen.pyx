@@ -10,8 +10,9 @@ from libc.string cimport memset
 
 from .data cimport BY_COST, fetch
 from .forms cimport FLOAT_FORM, N_FORMS, Form, form_cost, prepare
-from .isa cimport FAR_ROW, TILE, Batch, Sieve, count_rows
-from .rows cimport rows_ahead
+from .isa cimport FAR_ROW, TILE, Batch, Sieve, count_rows, pop_row
+from .lines cimport nearest_to_stranger, score_lines
+from .rows cimport is_sparse, rows_ahead
 from .tuning cimport exact_cost
 
 
@@ -19,6 +20,9 @@ cdef Desk* load_tile(
     const Screen* screen, int thread, const int64_t* rows, int count, Upcoming upcoming
 ) noexcept nogil:
     cdef Desk* desk = screen.desks[thread]
+    if is_sparse(&screen.data.rows):
+        desk.rows, desk.full.count, desk.thread = rows, count, thread
+        return desk
     desk.full.ahead = rows_ahead(&screen.data.rows, upcoming.row, <int>min(upcoming.count, TILE))
     cdef Batch batch
     fetch(screen.data, thread, rows, count, &batch)
@@ -68,7 +72,27 @@ cdef int _choose_form(const Screen* screen, Desk* desk) noexcept nogil:
 cdef void _score(const Screen* screen, Desk* desk, int index, Sieve* sieve) noexcept nogil:
     cdef const Form* form = &screen.forms[index]
     desk.form, desk.scored = index, prepare(screen, desk, index)
-    form.kernel(desk.scored, &form.packed, desk.ids, desk.count, sieve)
+    if is_sparse(&screen.data.rows):
+        _score_sparse(screen, desk, sieve)
+    else:
+        form.kernel(desk.scored, &form.packed, desk.ids, desk.count, sieve)
+
+
+cdef void _score_sparse(const Screen* screen, Desk* desk, Sieve* sieve) noexcept nogil:
+    cdef uint64_t strangers = score_lines(
+        &screen.lines, desk.thread, desk.rows, desk.ids, desk.count, &desk.full
+    )
+    cdef int r
+    if sieve != NULL:
+        screen.data.kernels.sift(&desk.full, desk.count, sieve)
+        return
+    screen.data.kernels.rank(&desk.full, desk.ids, desk.count)
+    desk.decided = strangers
+    while strangers:
+        r = pop_row(&strangers)
+        desk.full.leader[r] = nearest_to_stranger(
+            &screen.lines, desk.thread, desk.rows[r], desk.ids, desk.count
+        )
 
 
 cdef void _review(const Screen* screen, Desk* desk) noexcept nogil:

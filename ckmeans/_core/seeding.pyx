@@ -5,11 +5,11 @@ from libc.stdint cimport uint64_t
 
 from .assign cimport lower_distances
 from .base cimport OK, Arena, ceil_div, new_arena, release
+from .centers cimport read_center
 from .minmax cimport farthest_first
 from .outliers cimport Outliers, open_outliers
 from .plusplus cimport plusplus
 from .random cimport hash_at, next_bits
-from .rows cimport read_row
 from .team cimport parallel_for
 from .tuning cimport STRIPE
 from .urn cimport Urn, draw_distinct, fill_urn, open_urn
@@ -45,7 +45,7 @@ cdef Status choose_rows(
     cdef Status status = open_urn(&job.urn, data, &arena)
     if seeding.method == ROBIN:
         status = status or _robin(&job, seeding, &arena)
-    if seeding.method != RANDOM_ROWS:
+    if seeding.method != RANDOM_ROWS and (seeding.method != ROBIN or job.count < k):
         status = status or _draw_up_to(&job, 1) or _measure(&job)
     if seeding.method == PLUSPLUS:
         status = status or plusplus(&job.urn, random, seeding.trials, rows, centers, &job.count, k)
@@ -62,7 +62,7 @@ cdef Status _draw_up_to(Chooser* job, int32_t count) noexcept nogil:
         return OK
     cdef Status status = draw_distinct(&job.urn, job.random, job.rows, job.count, count)
     while status == OK and job.count < count:
-        read_row(&data.rows, job.rows[job.count], job.centers + job.count * data.rows.d)
+        read_center(data, 0, job.rows[job.count], job.centers + job.count * data.pitch)
         job.count += 1
     return status
 
@@ -103,7 +103,7 @@ cdef Status random_partition(
     """Label every row at random, but rows[j] as j, so that no cluster is empty."""
     cdef Partition job = Partition(next_bits(random), data.rows.n, k, labels)
     cdef Status status = parallel_for(
-        &data.team, _label_stripe, &job, ceil_div(job.n, STRIPE), job.n
+        data.team, _label_stripe, &job, ceil_div(job.n, STRIPE), job.n
     )
     cdef int32_t j
     for j in range(k):

@@ -33,7 +33,6 @@ cdef Status apply_moves(Sums* sums) noexcept nogil
 cdef Status sum_afresh(Sums* sums) noexcept nogil
 cdef void apply_move(Sums* sums, int64_t row, int32_t source) noexcept nogil
 cdef Tally tally_of(const Sums* sums, int32_t cluster) noexcept nogil
-cdef Status update_centers(
-    Sums* sums, double* centers, bint single, double* shifts
-) noexcept nogil
+cdef Status update_centers(Sums* sums, double* centers, double* shifts) noexcept nogil
+cdef Status read_means(Sums* sums, double* means, double* weights) noexcept nogil
 cdef const double* overall_mean(Sums* sums, double* weight) noexcept nogil

@@ -14,11 +14,12 @@ from libc.math cimport fabs, isfinite
 from libc.string cimport memchr, memcpy, memset
 
 from .base cimport NOT_FINITE, OK, ceil_div, clamp, status_of, take, take_zeros
-from .data cimport fetch, fetch_weights
+from .centers cimport describe_center, round_center
+from .data cimport distance_cost, fetch, fetch_entries, fetch_weights
 from .distances cimport distance_between
-from .isa cimport SUM_PARTS, TILE, Batch
+from .isa cimport SUM_PARTS, TILE, Batch, Entries
 from .moves cimport Move, count_blocks, count_moves, next_slab
-from .rows cimport prefetch_rows, rows_lie_together
+from .rows cimport is_sparse, prefetch_rows, rows_lie_together
 from .team cimport parallel_for, task_size
 from .tuning cimport PARTIAL_SUMS, STRIPE, sum_cost
 
@@ -77,6 +78,7 @@ cdef void _flush(const Sums* sums, int thread, Changes* changes) noexcept nogil:
     cdef Tally* tallies = sums.tallies + changes.part * sums.k
     cdef double[TILE] weights
     cdef Tally* tally
+    cdef Entries entries
     cdef Batch batch
     cdef int done = 0, r, sign
     cdef double raised = _raised(sums)
@@ -89,6 +91,16 @@ cdef void _flush(const Sums* sums, int thread, Changes* changes) noexcept nogil:
         tally.changed = True
         tally.shrank |= sign < 0
         weights[r] *= sign * raised
+    while done < changes.count and is_sparse(&data.rows):
+        fetch_entries(data, thread, changes.row[done], &entries)
+        data.kernels.accumulate_sparse(
+            &entries,
+            weights[done],
+            data.weights.data == NULL,
+            data.rows.d,
+            _sum(sums, changes.part, changes.cluster[done]),
+        )
+        done += 1
     while done < changes.count:
         fetch(data, thread, changes.row + done, min(changes.count - done, data.batch), &batch)
         data.kernels.accumulate(
@@ -119,15 +131,17 @@ cdef struct Applying:
 cdef Status apply_moves(Sums* sums) noexcept nogil:
     """Follow the moves of the current slab."""
     cdef const Moves* moves = sums.moves
-    cdef double cost = 2 * count_moves(moves) * sum_cost(sums.data.rows.d)
+    cdef double cost = 4 * count_moves(moves) * distance_cost(sums.data)
     cdef int64_t stripes = ceil_div(moves.stop - moves.start, STRIPE)
     cdef int64_t ranges = ceil_div(sums.data.team.size, min(sums.parts, stripes))
     # Each range reads the whole list of moves, which is nothing beside wide rows. But in
     # a column, each would read the same cache lines.
     if rows_lie_together(&sums.data.rows):
         ranges *= clamp(sums.data.rows.d // 32 // sums.parts, 1, 8)
+    elif is_sparse(&sums.data.rows):
+        ranges *= clamp(sums.data.rows.row_bytes // 64 // sums.parts, 1, 32)
     cdef Applying job = Applying(sums, min(ranges, <int64_t>sums.k))
-    return parallel_for(&sums.data.team, _apply_range, &job, sums.parts * job.ranges, cost)
+    return parallel_for(sums.data.team, _apply_range, &job, sums.parts * job.ranges, cost)
 
 
 cdef Status _apply_range(void* context, int64_t task, int thread) noexcept nogil:
@@ -174,7 +188,7 @@ cdef Status sum_afresh(Sums* sums) noexcept nogil:
     moves.stop, moves.block = 0, STRIPE
     while status == OK and next_slab(moves, sums.data.rows.n):
         status = parallel_for(
-            &sums.data.team, _list_stale, sums, count_blocks(moves), moves.stop - moves.start
+            sums.data.team, _list_stale, sums, count_blocks(moves), moves.stop - moves.start
         ) or apply_moves(sums)
     memset(sums.stale, 0, sums.k)
     return status
@@ -209,26 +223,23 @@ cdef Tally tally_of(const Sums* sums, int32_t cluster) noexcept nogil:
 cdef struct Update:
     Sums* sums
     double* centers
-    bint single
-    double* shifts
+    double* each  # a shift or a weight
     int64_t block
 
 
-cdef Status update_centers(
-    Sums* sums, double* centers, bint single, double* shifts
-) noexcept nogil:
-    """Move each centre to its mean, rounded to float32 if `single`. Empty ones stay.
+cdef Status update_centers(Sums* sums, double* centers, double* shifts) noexcept nogil:
+    """Move each centre to its mean, as `round_center` leaves it. Empty ones stay.
 
     `shifts` gets the squared distances moved, which are 0 only where a centre stayed.
     """
     cdef double cost = (sums.parts + 2) * sum_cost(sums.data.rows.d)
-    cdef int64_t block = task_size(&sums.data.team, sums.k, cost, 1, sums.k)
-    cdef Update job = Update(sums, centers, single, shifts, block)
+    cdef int64_t block = task_size(sums.data.team, sums.k, cost, 1, sums.k)
+    cdef Update job = Update(sums, centers, shifts, block)
     cdef Status status = OK
     memset(shifts, 0, sums.k * sizeof(double))
     while status == OK:
         status = parallel_for(
-            &sums.data.team, _update_block, &job, ceil_div(sums.k, block), sums.k * cost
+            sums.data.team, _update_block, &job, ceil_div(sums.k, block), sums.k * cost
         )
         if status != OK or memchr(sums.stale, True, sums.k) == NULL:
             break
@@ -239,48 +250,83 @@ cdef Status update_centers(
 cdef Status _update_block(void* context, int64_t block, int thread) noexcept nogil:
     cdef Update* job = <Update*>context
     cdef Sums* sums = job.sums
-    cdef double* total = sums.scratch + thread * sums.scratch_each
-    cdef double* mean = total + sums.size
+    cdef double* scratch = sums.scratch + thread * sums.scratch_each
+    cdef double* mean = scratch + sums.size
+    cdef const double* total
     cdef int64_t d = sums.data.rows.d, j, part
     cdef Tally tally
     for j in range(block * job.block, min((block + 1) * job.block, <int64_t>sums.k)):
         tally = tally_of(sums, <int32_t>j)
         if not tally.changed or tally.weighted == 0:
             continue
-        memcpy(total, _sum(sums, 0, j), sums.size * sizeof(double))
-        for part in range(1, sums.parts):
-            sums.data.kernels.merge(total, _sum(sums, part, j), d + 1)
+        total = _total(sums, j, scratch)
         if tally.shrank and _lost_too_much(total, d + 1):
             sums.stale[j] = True
             continue
         for part in range(sums.parts):
             sums.tallies[part * sums.k + j].changed = False
         sums.data.kernels.mean(total, d, mean)
-        job.shifts[j] = _move_center(job, job.centers + j * d, mean)
-        if not isfinite(job.shifts[j]):
+        job.each[j] = _move_center(sums.data, job.centers + j * sums.data.pitch, mean)
+        if not isfinite(job.each[j]):
             return NOT_FINITE
     return OK
 
 
+cdef const double* _total(const Sums* sums, int64_t cluster, double* scratch) noexcept nogil:
+    cdef int64_t part
+    if sums.parts == 1:
+        return _sum(sums, 0, cluster)
+    memcpy(scratch, _sum(sums, 0, cluster), sums.size * sizeof(double))
+    for part in range(1, sums.parts):
+        sums.data.kernels.merge(scratch, _sum(sums, part, cluster), sums.data.rows.d + 1)
+    return scratch
+
+
 cdef bint _lost_too_much(const double* total, int64_t width) noexcept nogil:
+    cdef double found = 0
     cdef int64_t t
     for t in range(width):
         if total[2 * width + t] > NEGLIGIBLE * fabs(total[t] + total[width + t]):
-            return True
-    return False
+            found = 1
+    return found != 0
 
 
-cdef double _move_center(const Update* job, double* center, double* mean) noexcept nogil:
-    cdef const Data* data = job.sums.data
+cdef double _move_center(const Data* data, double* center, double* mean) noexcept nogil:
     cdef int64_t d = data.rows.d, t
-    for t in range(d if job.single else 0):
-        mean[t] = <float>mean[t]
+    if not round_center(data, mean):
+        return 0
     cdef double shift = distance_between(&data.kernels, mean, center, d)
     for t in range(d if shift == 0 else 0):
         if mean[t] != center[t]:
             shift = DBL_MIN
-    memcpy(center, mean, d * sizeof(double))
+    memcpy(center, mean, data.pitch * sizeof(double))
     return shift
+
+
+cdef Status read_means(Sums* sums, double* means, double* weights) noexcept nogil:
+    """For sums that no row has left. A cluster without weight gets no mean."""
+    cdef double cost = (sums.parts + 1) * sum_cost(sums.data.rows.d)
+    cdef int64_t block = task_size(sums.data.team, sums.k, cost, 1, sums.k)
+    cdef Update job = Update(sums, means, weights, block)
+    return parallel_for(sums.data.team, _read_block, &job, ceil_div(sums.k, block), sums.k * cost)
+
+
+cdef Status _read_block(void* context, int64_t block, int thread) noexcept nogil:
+    cdef Update* job = <Update*>context
+    cdef const Sums* sums = job.sums
+    cdef const double* total
+    cdef int64_t j
+    for j in range(block * job.block, min((block + 1) * job.block, <int64_t>sums.k)):
+        total = _total(sums, j, sums.scratch + thread * sums.scratch_each)
+        job.each[j] = _weight(sums, total)
+        if job.each[j] > 0:
+            sums.data.kernels.mean(total, sums.data.rows.d, job.centers + j * sums.data.pitch)
+    return OK
+
+
+cdef inline double _weight(const Sums* sums, const double* total) noexcept nogil:
+    cdef int64_t d = sums.data.rows.d
+    return (total[d] + total[2 * d + 1]) / _raised(sums)
 
 
 cdef const double* overall_mean(Sums* sums, double* weight) noexcept nogil:
@@ -291,5 +337,6 @@ cdef const double* overall_mean(Sums* sums, double* weight) noexcept nogil:
     for j in range(sums.parts * sums.k):
         sums.data.kernels.merge(total, _sum(sums, 0, j), d + 1)
     sums.data.kernels.mean(total, d, total + sums.size)
-    weight[0] = (total[d] + total[2 * d + 1]) / _raised(sums)
+    describe_center(sums.data, total + sums.size)
+    weight[0] = _weight(sums, total)
     return total + sums.size

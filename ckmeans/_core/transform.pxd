@@ -4,6 +4,4 @@ from .base cimport Status
 from .data cimport Data
 
 
-cdef Status transform(
-    Data* data, const double* centers, int32_t k, void* out, bint single
-) noexcept nogil
+cdef Status transform(Data* data, const double* centers, int32_t k, void* out) noexcept nogil

@@ -1,14 +1,17 @@
-"""The distance from every row to every centre."""
+"""The distance from every row to every centre: Euclidean and not squared, or 1 - cos."""
 
 from libc.float cimport DBL_MAX, FLT_MAX
+from libc.math cimport sqrt
 from libc.stdint cimport int64_t
 
 from .base cimport NOT_FINITE, OK, Arena, ceil_div, new_arena, release, status_of, take
-from .data cimport fetch, list_rows
-from .distances cimport check_centers
-from .isa cimport MAX_LANES, TILE, Batch
+from .centers cimport NORM
+from .data cimport distance_cost, fetch, fetch_entries, list_rows, lone_row
+from .distances cimport check_centers, pair_distances, snap
+from .isa cimport MAX_LANES, TILE, Batch, Entries
+from .rows cimport is_sparse
 from .team cimport parallel_for, task_size
-from .tuning cimport STRIPE, exact_cost
+from .tuning cimport STRIPE
 
 ctypedef fused real:
     float
@@ -17,65 +20,113 @@ ctypedef fused real:
 
 cdef struct Transform:
     Data* data
-    double* panels  # the centres, one in each lane
+    const double* centers
     int32_t k
+    int64_t width  # of a panel
+    double* panels  # each d x width, with a centre in each column
+    double* products  # for sparse rows, `width` per thread
     int64_t block
     void* out
-    bint single
 
 
-cdef Status transform(
-    Data* data, const double* centers, int32_t k, void* out, bint single
-) noexcept nogil:
-    """Write the n x k distances, not squared, as float32 or float64."""
+cdef Status transform(Data* data, const double* centers, int32_t k, void* out) noexcept nogil:
+    """Write n x k values, as float32 if `data.single`."""
     cdef Arena arena = new_arena()
-    cdef int64_t n = data.rows.n, d = data.rows.d, lanes = data.kernels.lanes, j, t
-    cdef int64_t padded = ceil_div(k, lanes) * lanes
-    cdef double cost = padded * exact_cost(d) / 2
-    cdef int64_t block = task_size(&data.team, n, cost, 4, STRIPE)
-    cdef double* panels = <double*>take(&arena, padded * d, sizeof(double))
-    cdef Transform job = Transform(data, panels, k, block, out, single)
-    cdef Status status = status_of(&arena) or check_centers(centers, k, d)
-    for j in range(padded if status == OK else 0):
+    cdef bint sparse = is_sparse(&data.rows)
+    cdef int64_t n = data.rows.n, d = data.rows.d, j, t
+    cdef int64_t width = ceil_div(k, 8) * 8 if sparse else data.kernels.lanes
+    cdef int64_t padded = ceil_div(k, width) * width
+    cdef double cost = padded * distance_cost(data) / 2
+    cdef Transform job = Transform(
+        data=data,
+        centers=centers,
+        k=k,
+        width=width,
+        panels=<double*>take(&arena, padded * d, sizeof(double)),
+        products=<double*>take(&arena, data.team.size * width, sizeof(double)),
+        block=task_size(data.team, n, cost, 4, STRIPE),
+        out=out,
+    )
+    cdef Status status = status_of(&arena) or check_centers(data, centers, k)
+    cdef double* panel = job.panels
+    while status == OK and panel < job.panels + padded * d:
         for t in range(d):
-            panels[(j - j % lanes) * d + t * lanes + j % lanes] = centers[j % k * d + t]
+            for j in range(width):
+                panel[t * width + j] = centers[min(j, k - 1) * data.pitch + t]
+        panel, centers, k = panel + d * width, centers + min(width, k) * data.pitch, k - width
     status = status or parallel_for(
-        &data.team, _transform_block, &job, ceil_div(n, block), n * cost
+        data.team,
+        _transform_sparse if sparse else _transform_dense,
+        &job,
+        ceil_div(n, job.block),
+        n * cost,
     )
     release(&arena)
     return status
 
 
-cdef Status _transform_block(void* context, int64_t block, int thread) noexcept nogil:
+cdef Status _transform_dense(void* context, int64_t block, int thread) noexcept nogil:
     cdef Transform* job = <Transform*>context
-    cdef int64_t first = block * job.block, lanes = job.data.kernels.lanes, panel, j
+    cdef int64_t first = block * job.block, width = job.width, panel, i
     cdef int64_t stop = min(first + job.block, job.data.rows.n)
     cdef int64_t[TILE] rows
     cdef double[TILE * MAX_LANES] found
     cdef bint finite = True
     cdef Batch batch
+    cdef int r
     while first < stop:
         fetch(job.data, thread, rows, list_rows(first, stop, job.data.batch, rows), &batch)
-        for panel in range(ceil_div(job.k, lanes)):
-            j = panel * lanes
-            job.data.kernels.panel_distances(&batch, job.panels + j * batch.d, found)
-            if job.single:
-                finite &= _store(job, found, batch.count, j, <float*>job.out + first * job.k)
-            else:
-                finite &= _store(job, found, batch.count, j, <double*>job.out + first * job.k)
+        for panel in range(ceil_div(job.k, width)):
+            job.data.kernels.panel_distances(&batch, job.panels + panel * width * batch.d, found)
+            for r in range(batch.count if batch.scaled else 0):
+                for i in range(r * width, (r + 1) * width):
+                    found[i] = snap(found[i], batch.factor[r]) / 2
+            finite &= _store(job, found, first, batch.count, panel * width)
         first += batch.count
     return OK if finite else NOT_FINITE
 
 
+cdef Status _transform_sparse(void* context, int64_t block, int thread) noexcept nogil:
+    """Use |x|^2 + |c|^2 - 2 x.c, and the definition where that loses more than four bits."""
+    cdef Transform* job = <Transform*>context
+    cdef const Data* data = job.data
+    cdef double* found = job.products + thread * job.width
+    cdef double factor, norm, both, square
+    cdef bint finite = True
+    cdef Entries entries
+    cdef Batch batch
+    cdef int64_t row
+    cdef int32_t j
+    for row in range(block * job.block, min((block + 1) * job.block, data.rows.n)):
+        factor = fetch_entries(data, thread, row, &entries)
+        data.kernels.norms(lone_row(&batch, entries.value, entries.count), &norm)
+        data.kernels.sparse_products(&entries, job.panels, job.width, found)
+        for j in range(job.k):
+            both = norm + job.centers[j * data.pitch + data.rows.d + NORM]
+            square = both - 2 * found[j]
+            if not both / 16 <= square <= DBL_MAX:
+                pair_distances(data, thread, &row, job.centers, &j, 1, &square)
+            found[j] = snap(square, factor) / 2 if data.cosine else sqrt(square)
+        finite &= _store(job, found, row, 1, 0)
+    return OK if finite else NOT_FINITE
+
+
 cdef inline bint _store(
-    const Transform* job, const double* found, int count, int64_t j, real* out
+    const Transform* job, const double* found, int64_t row, int count, int64_t j
 ) noexcept nogil:
     """Copy a panel's distances to the columns from j on, and return whether they fit."""
-    cdef int64_t k = job.k, lanes = job.data.kernels.lanes, r, lane
-    cdef double largest = FLT_MAX if job.single else DBL_MAX
+    if job.data.single:
+        return _store_as(job, found, count, j, <float*>job.out + row * job.k, FLT_MAX)
+    return _store_as(job, found, count, j, <double*>job.out + row * job.k, DBL_MAX)
+
+
+cdef inline bint _store_as(
+    const Transform* job, const double* found, int count, int64_t j, real* out, double largest
+) noexcept nogil:
+    cdef int64_t k = job.k, width = job.width, r, lane
     cdef bint finite = True
     for r in range(count):
-        for lane in range(min(lanes, k - j)):
-            finite &= found[r * lanes + lane] <= largest
-            out[r * k + j + lane] = <real>found[r * lanes + lane]
+        for lane in range(min(width, k - j)):
+            finite &= found[r * width + lane] <= largest
+            out[r * k + j + lane] = <real>found[r * width + lane]
     return finite

@@ -46,6 +46,16 @@ cdef inline double exact_cost(int64_t d) noexcept nogil:
     return 5 + 0.13 * d
 
 
+cdef inline double sparse_exact_cost(int64_t row_bytes) noexcept nogil:
+    """The same from a sparse row, which takes about 10 bytes per value."""
+    return 25 + 0.2 * row_bytes
+
+
+cdef inline double sparse_pair_cost(int64_t row_bytes, int lanes) noexcept nogil:
+    """Screening one sparse row against one centre."""
+    return 0.8 + 0.06 * row_bytes / lanes
+
+
 cdef inline double settle_cost(int64_t d) noexcept nogil:
     """Settling one row after a loose screen, which leaves about 1.5 candidates."""
     return 25 + 1.5 * exact_cost(d)

@@ -2,7 +2,7 @@
 
 from libc.math cimport isfinite
 
-from .base cimport NOT_FINITE, OK, ceil_div, status_of, take, take_zeros
+from .base cimport ALL_BLANK, NOT_FINITE, OK, ceil_div, status_of, take, take_zeros
 from .data cimport fetch_weights, list_rows
 from .random cimport next_uniform
 from .team cimport parallel_for
@@ -31,7 +31,7 @@ cdef struct Filling:
 
 cdef Status fill_urn(Urn* urn, double mass) noexcept nogil:
     cdef Filling job = Filling(urn.mass, urn.data.rows.n, mass)
-    return parallel_for(&urn.data.team, _fill_stripe, &job, ceil_div(job.n, STRIPE), job.n / 4)
+    return parallel_for(urn.data.team, _fill_stripe, &job, ceil_div(job.n, STRIPE), job.n / 4)
 
 
 cdef Status _fill_stripe(void* context, int64_t stripe, int thread) noexcept nogil:
@@ -46,7 +46,7 @@ cdef Status weigh_urn(Urn* urn) noexcept nogil:
     """Bring the tree up to date with the masses."""
     cdef int64_t n = urn.data.rows.n, node
     cdef Status status = parallel_for(
-        &urn.data.team, _weigh_stripe, urn, ceil_div(n, STRIPE), n
+        urn.data.team, _weigh_stripe, urn, ceil_div(n, STRIPE), n
     )
     for node in range(urn.leaves - 1, 0, -1):
         urn.tree[node] = urn.tree[2 * node] + urn.tree[2 * node + 1]
@@ -115,6 +115,8 @@ cdef Status draw_distinct(
         else:
             urn.mass[rows[j]] = 0
     status = status or weigh_urn(urn)
+    if status == OK and is_empty(urn) and first == known:
+        return ALL_BLANK
     for j in range(known, count if status == OK else 0):
         if is_empty(urn):
             rows[j] = rows[first]

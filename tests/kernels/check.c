@@ -221,7 +221,7 @@ static void check_float64(void) {
     int32_t labels[CK_TILE];
     int unit = test_case % 5 < 2;
     for (int r = 0; r < n; r++) labels[r] = uniform() * k, weights[r] = unit ? 1 : uniform();
-    kernels.distances(&batch, centers, labels, out);
+    kernels.distances(&batch, centers, d, labels, out);
     for (int r = 0; r < n; r++) REQUIRE(out[r] == distance(rows[r], centers + labels[r] * d));
 
     double panel[MAX_D * CK_MAX_LANES], found[CK_TILE * CK_MAX_LANES];

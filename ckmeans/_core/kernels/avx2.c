@@ -26,6 +26,7 @@ typedef __m256i words;
 #define v_bits(f) ((uint64_t)_mm256_movemask_ps(f))
 #define v_mark(mask, r, a) (((uint8_t *)(mask))[(unsigned)(r) / 8] = (uint8_t)_mm256_movemask_ps(a))
 #define d_differ(a, b) _mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_NEQ_UQ))
+#define d_all_above(a, b) (_mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_GT_OQ)) == 0xf)
 #define v_join(quads) _mm256_insertf128_ps(_mm256_castps128_ps256((quads)[0]), (quads)[1], 1)
 #define each_quad _mm256_broadcastsi128_si256
 #define d_tree(s) tree_of_halves(s[0], s[1])

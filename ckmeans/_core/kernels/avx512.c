@@ -28,6 +28,7 @@ typedef __m512i words;
 #define v_mark(mask, r, a) \
     memcpy((char *)(mask) + (r) / 8, &(uint16_t){_mm512_movepi32_mask(as_words(a))}, 2)
 #define d_differ(a, b) _mm512_cmp_pd_mask(a, b, _CMP_NEQ_UQ)
+#define d_all_above(a, b) (_mm512_cmp_pd_mask(a, b, _CMP_GT_OQ) == 0xff)
 #define each_quad _mm512_broadcast_i32x4
 #define d_tree(s) tree_of_halves(_mm512_castpd512_pd256(s[0]), _mm512_extractf64x4_pd(s[0], 1))
 #define d_widen(p) _mm512_cvtps_pd(_mm256_loadu_ps(p))

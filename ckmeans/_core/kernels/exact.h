@@ -1,8 +1,41 @@
 /* Float64 distances. The order of operations is part of the result, so this must be
  * compiled without contraction into FMA. */
 
-INLINE double value_at(const void *row, int64_t t, int single) {
-    return single ? ((const float *)row)[t] : ((const double *)row)[t];
+/* How a batch holds its values. Kernels are compiled once for each kind. */
+enum { SINGLE = 1, SCALED = 2 };
+#define BY_KIND(batch, function, ...)                                                          \
+    if ((batch)->scaled && (batch)->single) function(__VA_ARGS__, SCALED | SINGLE);            \
+    else if ((batch)->scaled) function(__VA_ARGS__, SCALED);                                   \
+    else if ((batch)->single) function(__VA_ARGS__, SINGLE);                                   \
+    else function(__VA_ARGS__, 0)
+
+typedef struct {
+    const void *values;
+    double factor;
+    int kind;
+} row_view;
+
+INLINE row_view view(const ck_batch *batch, int r, int kind) {
+    return (row_view){batch->row[r], kind & SCALED ? batch->factor[r] : 1, kind};
+}
+
+INLINE double value_at(row_view row, int64_t t) {
+    double x = row.kind & SINGLE ? ((const float *)row.values)[t] : ((const double *)row.values)[t];
+    return row.kind & SCALED ? x * row.factor : x;
+}
+
+INLINE doubles values_at(row_view row, int64_t t) {
+    doubles x = row.kind & SINGLE ? d_widen((const float *)row.values + t)
+                                  : d_load((const double *)row.values + t);
+    return row.kind & SCALED ? d_mul(x, d_splat(row.factor)) : x;
+}
+
+/* Repeat the first row up to a multiple of `rows`. */
+INLINE void pad_batch(ck_batch *batch, int rows) {
+    for (int r = batch->count; r % rows; r++) {
+        batch->row[r] = batch->row[0];
+        if (batch->scaled) batch->factor[r] = batch->factor[0];
+    }
 }
 
 /* The row to fetch into the cache while row r is read: about 2 KiB further on. */
@@ -13,20 +46,19 @@ INLINE const char *later_row(const ck_batch *batch, int r) {
 
 /* The definition of the squared distance. Whole groups of eight features go to eight
  * running sums, which are added as a tree; the remaining features follow one by one. */
-INLINE double distance(const void *row, const char *later, const double *center, int64_t d,
-                       int single) {
+INLINE double distance(row_view row, const char *later, const double *center, int64_t d,
+                       int from_zero) {
     double total = 0;
     int64_t t = 0;
     if (d >= 8) {
         doubles sums[8 / DOUBLE_LANES];
         UNROLL for (int v = 0; v < 8 / DOUBLE_LANES; v++) sums[v] = d_splat(0);
         for (; t + 8 <= d; t += 8) {
-            ck_prefetch(later + t * (single ? 4 : 8));
+            ck_prefetch(later + t * (row.kind & SINGLE ? 4 : 8));
             UNROLL for (int v = 0; v < 8 / DOUBLE_LANES; v++) {
                 int64_t at = t + v * DOUBLE_LANES;
-                doubles x = single ? d_widen((const float *)row + at)
-                                   : d_load((const double *)row + at);
-                doubles difference = d_sub(x, d_load(center + at));
+                doubles difference = values_at(row, at);
+                if (!from_zero) difference = d_sub(difference, d_load(center + at));
                 sums[v] = d_add(sums[v], d_mul(difference, difference));
             }
         }
@@ -34,32 +66,41 @@ INLINE double distance(const void *row, const char *later, const double *center,
     }
     UNROLL for (int left = 0; left < 7; left++, t++) {
         if (t == d) break;
-        double difference = value_at(row, t, single) - center[t];
+        double difference = from_zero ? value_at(row, t) : value_at(row, t) - center[t];
         total += difference * difference;
     }
     return total;
 }
 
-KERNEL void distances(const ck_batch *batch, const double *centers, const int32_t *ids,
-                      double *out) {
+INLINE void distances_as(const ck_batch *batch, const double *centers, int64_t pitch,
+                         const int32_t *ids, double *out, int kind) {
     int64_t d = batch->d;
-    if (batch->single)
-        for (int r = 0; r < batch->count; r++)
-            out[r] = distance(batch->row[r], later_row(batch, r), centers + ids[r] * d, d, 1);
-    else
-        for (int r = 0; r < batch->count; r++)
-            out[r] = distance(batch->row[r], later_row(batch, r), centers + ids[r] * d, d, 0);
+    for (int r = 0; r < batch->count; r++)
+        out[r] = distance(view(batch, r, kind), later_row(batch, r), centers + ids[r] * pitch, d, 0);
 }
+
+KERNEL void distances(const ck_batch *batch, const double *centers, int64_t pitch,
+                      const int32_t *ids, double *out) {
+    BY_KIND(batch, distances_as, batch, centers, pitch, ids, out);
+}
+
+INLINE void norms_as(const ck_batch *batch, double *out, int kind) {
+    int64_t d = batch->d;
+    for (int r = 0; r < batch->count; r++)
+        out[r] = distance(view(batch, r, kind & SINGLE), later_row(batch, r), NULL, d, 1);
+}
+
+KERNEL void norms(const ck_batch *batch, double *out) { BY_KIND(batch, norms_as, batch, out); }
 
 enum { PANEL_ROWS = 4, PANEL_VECTORS = LANES / DOUBLE_LANES };
 typedef doubles panel_sums[PANEL_ROWS][PANEL_VECTORS];
 
 /* Add the squares of features t, t + step, ... below `stop`, with a centre in each lane. */
-INLINE void add_squares(panel_sums sums, const void *const *rows, const double *panel, int64_t t,
-                        int64_t stop, int step, int single) {
+INLINE void add_squares(panel_sums sums, const row_view *rows, const double *panel, int64_t t,
+                        int64_t stop, int step) {
     for (; t < stop; t += step)
         UNROLL for (int r = 0; r < PANEL_ROWS; r++) {
-            doubles x = d_splat(value_at(rows[r], t, single));
+            doubles x = d_splat(value_at(rows[r], t));
             UNROLL for (int v = 0; v < PANEL_VECTORS; v++) {
                 doubles difference = d_sub(x, d_load(panel + t * LANES + v * DOUBLE_LANES));
                 sums[r][v] = d_add(sums[r][v], d_mul(difference, difference));
@@ -71,30 +112,30 @@ INLINE void add_squares(panel_sums sums, const void *const *rows, const double *
     UNROLL for (int r = 0; r < PANEL_ROWS; r++) UNROLL for (int v = 0; v < PANEL_VECTORS; v++)
 
 /* The operations of `distance`, in the same order. */
-INLINE void panel_rows(const void *const *rows, const double *panel, int64_t d, double *out,
-                       int single) {
+INLINE void panel_rows(const ck_batch *batch, int first, const double *panel, double *out,
+                       int kind) {
     panel_sums s[8], sums;
-    int64_t whole = d - d % 8;
+    row_view rows[PANEL_ROWS];
+    int64_t d = batch->d, whole = d - d % 8;
+    UNROLL for (int r = 0; r < PANEL_ROWS; r++) rows[r] = view(batch, first + r, kind);
     EACH_SUM sums[r][v] = d_splat(0);
     if (whole) {
         for (int i = 0; i < 8; i++) {
             EACH_SUM sums[r][v] = d_splat(0);
-            add_squares(sums, rows, panel, i, whole, 8, single);
+            add_squares(sums, rows, panel, i, whole, 8);
             EACH_SUM s[i][r][v] = sums[r][v];
         }
 #define PAIR(i) d_add(s[i][r][v], s[i + 1][r][v])
         EACH_SUM sums[r][v] = d_add(d_add(PAIR(0), PAIR(2)), d_add(PAIR(4), PAIR(6)));
     }
-    add_squares(sums, rows, panel, whole, d, 1, single);
-    EACH_SUM d_store(out + r * LANES + v * DOUBLE_LANES, d_sqrt(sums[r][v]));
+    add_squares(sums, rows, panel, whole, d, 1);
+    EACH_SUM d_store(out + r * LANES + v * DOUBLE_LANES,
+                     kind & SCALED ? sums[r][v] : d_sqrt(sums[r][v]));
 }
 
 KERNEL void panel_distances(ck_batch *batch, const double *panel, double *out) {
-    for (int r = batch->count; r % PANEL_ROWS; r++) batch->row[r] = batch->row[0];
+    pad_batch(batch, PANEL_ROWS);
     for (int r = 0; r < batch->count; r += PANEL_ROWS) {
-        if (batch->single)
-            panel_rows(batch->row + r, panel, batch->d, out + r * LANES, 1);
-        else
-            panel_rows(batch->row + r, panel, batch->d, out + r * LANES, 0);
+        BY_KIND(batch, panel_rows, batch, r, panel, out + r * LANES);
     }
 }

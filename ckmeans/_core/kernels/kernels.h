@@ -26,12 +26,25 @@
 #define CK_UP (1 + 0x1p-21f)
 #define CK_DOWN (1 - 0x1p-21f)
 
-/* Up to CK_TILE rows, each contiguous: all float32 (`single`) or all float64. */
+/* Up to CK_TILE rows, each contiguous: all float32 (`single`) or all float64. If they are
+ * `scaled`, each value counts as its float64 product with the row's factor. */
 typedef struct {
     const void *row[CK_TILE];
     int64_t d;
-    int count, single;
+    int count, single, scaled;
+    double factor[CK_TILE];
 } ck_batch;
+
+/* One sparse row. No column occurs twice. */
+typedef struct {
+    const int32_t *column;
+    double *value;
+    int64_t count;
+} ck_entries;
+
+/* Points in a panel of `pairwise`, and the rows that it takes at a time. */
+#define CK_PANEL 32
+#define CK_PANEL_ROWS 6
 
 /* The coordinates of the screens: (x - origin) * scale, where scale is a power of two. */
 typedef struct {
@@ -136,22 +149,45 @@ typedef struct {
     uint64_t (*conclude)(const ck_tile *tile, float *upper, float *lower);
     /* Put stored scores through a sieve. */
     void (*sift)(const ck_tile *tile, int count, ck_sieve *sieve);
+    /* Rank stored scores. */
+    void (*rank)(ck_tile *tile, const int32_t *ids, int count);
+    /* out[j] = the sum of scale * value * table[column * pitch + j], for j below `width`,
+     * which is a multiple of the lanes. */
+    void (*sparse_scores)(const ck_entries *row, double scale, const float *table, int64_t pitch,
+                          int64_t width, float *out);
     /* Widen the bounds of up to CK_TILE rows by the triangle inequality, and copy the old
      * lower ones to `before`. Return the rows whose bounds now meet. All three arrays have
      * room for a whole tile. */
     uint64_t (*loosen)(const ck_drifts *drifts, const int32_t *labels, int count, float *upper,
                        float *lower, float *before);
 
-    /* out[r] = the squared distance from row r to centre ids[r], by the definition. */
-    void (*distances)(const ck_batch *batch, const double *centers, const int32_t *ids,
-                      double *out);
-    /* Pad a batch, and write its distances, not squared, to a d x lanes panel of centres
-     * as the rows of a CK_TILE x lanes array. */
+    /* out[r] = the squared distance from row r to centre ids[r], by the definition. Centres
+     * lie `pitch` values apart. */
+    void (*distances)(const ck_batch *batch, const double *centers, int64_t pitch,
+                      const int32_t *ids, double *out);
+    /* Pad a batch, and write its distances to a d x lanes panel of centres as the rows of a
+     * CK_TILE x lanes array. They are squared only if the batch is scaled. */
     void (*panel_distances)(ck_batch *batch, const double *panel, double *out);
+    /* out[r] = the squared length of row r, unscaled, summed as a distance is. */
+    void (*norms)(const ck_batch *batch, double *out);
+    /* out[r, j] = norms[r] + panel[d, j] + the product of row r and column j of the panel, or
+     * its root. That is for CK_PANEL_ROWS rows and a (d + 1) x CK_PANEL panel. Return the rows
+     * that have an entry, before the root, which is not above `least` times their norm. */
+    int (*pairwise)(const double *rows, const double *norms, const double *panel, int64_t d,
+                    double least, int root, double *out);
+    /* out[j] = the sum of value * table[column * width + j], for a multiple of 8 as `width`. */
+    void (*sparse_products)(const ck_entries *row, const double *table, int64_t width,
+                            double *out);
+    /* Write the sum of the rounded squares as a high and a low part, and the count of values
+     * that are not zero. */
+    void (*long_norm)(const double *values, int64_t d, double *out);
     /* Add weights[r] * (row r, 1) to sum number ids[r], of width d + 1. `unit` says that
      * every weight is 1 or -1. */
     void (*accumulate)(const ck_batch *batch, const double *weights, int unit,
                        const int32_t *ids, double *sums);
+    /* The same for one sparse row and one sum. */
+    void (*accumulate_sparse)(const ck_entries *row, double weight, int unit, int64_t d,
+                              double *sum);
     /* Add one sum to another. */
     void (*merge)(double *sum, const double *other, int64_t width);
     /* Divide the first d entries of a sum by its last. */

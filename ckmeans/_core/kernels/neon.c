@@ -51,9 +51,10 @@ INLINE uint64_t v_bits(flags f) {
     return vaddvq_u32(vandq_u32(f, vld1q_u32(bits)));
 }
 
-INLINE quad q_frame(const double *x, const double *origin, double scale) {
-    doubles low = vmulq_n_f64(vsubq_f64(vld1q_f64(x), vld1q_f64(origin)), scale);
-    doubles high = vmulq_n_f64(vsubq_f64(vld1q_f64(x + 2), vld1q_f64(origin + 2)), scale);
+INLINE quad q_frame(const double *x, double factor, const double *origin, double scale) {
+    doubles low = vmulq_n_f64(vld1q_f64(x), factor), high = vmulq_n_f64(vld1q_f64(x + 2), factor);
+    low = vmulq_n_f64(vsubq_f64(low, vld1q_f64(origin)), scale);
+    high = vmulq_n_f64(vsubq_f64(high, vld1q_f64(origin + 2)), scale);
     return vcvt_high_f32_f64(vcvt_f32_f64(low), high);
 }
 
@@ -70,6 +71,8 @@ INLINE void v_transpose(floats *v) {
 #define d_widen(p) vcvt_f64_f32(vld1_f32(p))
 #define d_splat vdupq_n_f64
 #define d_differ(a, b) !vminvq_u32(vreinterpretq_u32_u64(vceqq_f64(a, b)))
+#define d_all_above(a, b) (vminvq_u32(vreinterpretq_u32_u64(vcgtq_f64(a, b))) != 0)
+#define d_fma(a, b, c) vfmaq_f64(c, a, b)
 #define d_store vst1q_f64
 #define d_add vaddq_f64
 #define d_sub vsubq_f64

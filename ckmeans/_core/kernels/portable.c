@@ -66,8 +66,8 @@ INLINE floats v_min_unsigned(floats a, floats b) {
 }
 
 INLINE quad q_load(const float *x) { return v_load(x); }
-INLINE quad q_frame(const double *x, const double *origin, double scale) {
-    LANEWISE(quad, (float)((x[i] - origin[i]) * scale));
+INLINE quad q_frame(const double *x, double factor, const double *origin, double scale) {
+    LANEWISE(quad, (float)((x[i] * factor - origin[i]) * scale));
 }
 INLINE floats v_join(const quad *quads) { return quads[0]; } /* LANES / 4 of them */
 
@@ -82,12 +82,18 @@ INLINE doubles d_splat(double x) { return (doubles){{x, x}}; }
 INLINE int d_differ(doubles a, doubles b) {
     return (a.lane[0] != b.lane[0]) | (a.lane[1] != b.lane[1]);
 }
+INLINE int d_all_above(doubles a, doubles b) {
+    return (a.lane[0] > b.lane[0]) & (a.lane[1] > b.lane[1]);
+}
 INLINE doubles d_load(const double *p) { return (doubles){{p[0], p[1]}}; }
 INLINE doubles d_widen(const float *p) { return (doubles){{p[0], p[1]}}; }
 INLINE void d_store(double *p, doubles a) { memcpy(p, &a, sizeof a); }
 INLINE doubles d_add(doubles a, doubles b) { APPLY(doubles, +); }
 INLINE doubles d_sub(doubles a, doubles b) { APPLY(doubles, -); }
 INLINE doubles d_mul(doubles a, doubles b) { APPLY(doubles, *); }
+INLINE doubles d_fma(doubles a, doubles b, doubles c) { /* unlike v_fma, rounded once */
+    LANEWISE(doubles, fma(a.lane[i], b.lane[i], c.lane[i]));
+}
 INLINE doubles d_sqrt(doubles a) { LANEWISE(doubles, sqrt(a.lane[i])); }
 INLINE double d_pair(doubles a) { return a.lane[0] + a.lane[1]; }
 

@@ -16,6 +16,23 @@ INLINE void rank(ck_tile *tile, int r, float *out, const floats *scores, const i
     v_store(tile->leader + r, leader);
 }
 
+INLINE void open_ranking(ck_tile *tile, int32_t first) {
+    for (int r = 0; r < CK_TILE; r += LANES) {
+        v_store(tile->best + r, v_splat(INFINITY));
+        v_store(tile->second + r, v_splat(INFINITY));
+        v_store(tile->leader + r, v_splat_id(first));
+    }
+}
+
+KERNEL void rank_stored(ck_tile *tile, const int32_t *ids, int count) {
+    open_ranking(tile, ids[0]);
+    for (int j = 0; j < count; j++)
+        for (int r = 0; r < tile->count; r += LANES) {
+            floats score = v_load(tile->scores + j * CK_TILE + r);
+            rank(tile, r, tile->scores + j * CK_TILE, &score, ids + j, 1);
+        }
+}
+
 /* A sieve looks at the sign of a score's excess over the limit. Screens get the excess for
  * free, by taking the limit off the row's term first. That adds an error below gamma / 2
  * times the limit, so the limit is first raised, and the rest at last lowered, by gamma. */
@@ -112,11 +129,7 @@ INLINE cursor begin_screen(ck_tile *tile, const ck_centers *centers, const int32
     int blocks = (count + BLOCK - 1) / BLOCK;
     int pace = tile->ahead.count ? (STRIP + blocks - 1) / blocks : 0;
     if (sieve) open_sieve(sieve, tile, count);
-    for (int r = 0; r < CK_TILE && !sieve; r += LANES) {
-        v_store(tile->best + r, v_splat(INFINITY));
-        v_store(tile->second + r, v_splat(INFINITY));
-        v_store(tile->leader + r, v_splat_id(ids[0]));
-    }
+    else open_ranking(tile, ids[0]);
     return (cursor){tile, centers, ids, sieve, sieve ? sieve->marks : NULL, 0, pace};
 }
 

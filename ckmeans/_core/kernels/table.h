@@ -22,6 +22,8 @@ INLINE void pad_features(const ck_tile *tile) {
 #include "screen.h"
 #include "bounds.h"
 #include "project.h"
+#include "pairwise.h"
+#include "sparse.h"
 #ifdef TARGET_BYTES
 #include "bytes.h"
 #endif
@@ -51,10 +53,17 @@ const ck_kernels TABLE(NAME) = {
 #endif
     .conclude = conclude,
     .sift = sift,
+    .rank = rank_stored,
+    .sparse_scores = sparse_scores,
     .loosen = loosen,
     .distances = distances,
     .panel_distances = panel_distances,
+    .norms = norms,
+    .pairwise = pairwise,
+    .sparse_products = sparse_products,
+    .long_norm = long_norm,
     .accumulate = accumulate,
+    .accumulate_sparse = accumulate_sparse,
     .merge = merge,
     .mean = mean,
 };

@@ -31,8 +31,9 @@ typedef words dots, ints;
 
 #define q_load _mm_loadu_ps
 
-INLINE quad q_frame(const double *x, const double *origin, double scale) {
-    __m256d shifted = _mm256_sub_pd(_mm256_loadu_pd(x), _mm256_loadu_pd(origin));
+INLINE quad q_frame(const double *x, double factor, const double *origin, double scale) {
+    __m256d scaled = _mm256_mul_pd(_mm256_loadu_pd(x), _mm256_set1_pd(factor));
+    __m256d shifted = _mm256_sub_pd(scaled, _mm256_loadu_pd(origin));
     return _mm256_cvtpd_ps(_mm256_mul_pd(shifted, _mm256_set1_pd(scale)));
 }
 
@@ -51,6 +52,7 @@ INLINE void v_transpose(floats *v) {
 #define d_add V(add_pd)
 #define d_sub V(sub_pd)
 #define d_mul V(mul_pd)
+#define d_fma V(fmadd_pd)
 #define d_sqrt V(sqrt_pd)
 
 INLINE double tree_of_halves(__m256d low, __m256d high) {

@@ -6,15 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._labels import blocks, encode
-from ._table import Table
-from ._validation import check_centers
-from .assignment import assign
+from .._labels import blocks, encode_all
+from .._table import Table
+from .._validation import check_centers
+from ..assignment import assign
 
 if TYPE_CHECKING:
-    from ._table import Array
-
-__all__ = ["adjusted_rand_score", "centroid_index", "clustering_accuracy", "rand_score"]
+    from .._table import Array
 
 
 def rand_score(labels_true: Any, labels_pred: Any) -> float:
@@ -94,7 +92,8 @@ def _count_pairs(labels_true: Any, labels_pred: Any) -> tuple[int, int, int, int
 
 def _contingency(labels_true: Any, labels_pred: Any) -> tuple[Array, Array, Array]:
     """Return the class, the cluster and the size of each cell that is not empty."""
-    true, predicted = _codes(labels_true, "labels_true"), _codes(labels_pred, "labels_pred")
+    true = encode_all(labels_true, "labels_true")
+    predicted = encode_all(labels_pred, "labels_pred")
     if len(true) != len(predicted):
         raise ValueError(f"labels_true has {len(true)} labels, but labels_pred {len(predicted)}.")
     tallies = [
@@ -104,12 +103,3 @@ def _contingency(labels_true: Any, labels_pred: Any) -> tuple[Array, Array, Arra
     seen, counts = map(np.concatenate, zip(*tallies, strict=True))
     cells, places = np.unique(seen, return_inverse=True)
     return cells >> 32, cells & 0xFFFFFFFF, np.bincount(places, counts).astype(np.int64)
-
-
-def _codes(labels: Any, name: str) -> Array:
-    values, codes = encode(labels, name)
-    if not values:
-        raise ValueError(f"{name} is empty.")
-    if None in values:
-        raise ValueError(f"{name} has no label at row {(codes == values.index(None)).argmax()}.")
-    return codes

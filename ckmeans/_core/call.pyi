@@ -1,0 +1,16 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
+from .._table import Table
+
+def configure(isa: str | None, path: str | None = None) -> None: ...
+def build_info() -> tuple[str, bool, int]: ...
+def openmp_threads() -> int: ...
+
+class Call:
+    def __init__(
+        self, table: Table, weights: NDArray[Any] | None, k: int, n_threads: int
+    ) -> None: ...
+    @property
+    def parallel_seconds(self) -> float: ...

@@ -1,0 +1,241 @@
+"""One call from Python: X's buffers described to the engine, and statuses raised as exceptions."""
+
+from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
+from cpython.exc cimport PyErr_CheckSignals
+from libc.math cimport frexp, isfinite, ldexp
+from libc.stdint cimport int64_t
+
+from . cimport data as paths, rows as elements
+from .base cimport (
+    ALL_BLANK,
+    CANCELLED,
+    MALFORMED,
+    NO_DIRECTION,
+    NO_MEMORY,
+    NOT_FINITE,
+    VANISHED,
+    release,
+    take,
+)
+from .centers cimport adopt_centers, publish_centers
+from .data cimport Path, open_data
+from .distances cimport check_centers
+from .isa cimport Kernels, choose_kernels
+from .rows cimport Chunk, Column, Indices, Rows, array_rows, frame_rows, sparse_rows
+from .survey cimport survey as survey_rows
+from .team cimport default_threads, new_team, openmp_version
+
+import os
+
+import numpy as np
+
+cdef dict ELEMENTS = {
+    ("b", 1): elements.UINT8,
+    ("i", 1): elements.INT8,
+    ("i", 2): elements.INT16,
+    ("i", 4): elements.INT32,
+    ("i", 8): elements.INT64,
+    ("u", 1): elements.UINT8,
+    ("u", 2): elements.UINT16,
+    ("u", 4): elements.UINT32,
+    ("u", 8): elements.UINT64,
+    ("f", 2): elements.FLOAT16,
+    ("f", 4): elements.FLOAT32,
+    ("f", 8): elements.FLOAT64,
+}
+cdef dict PATHS = {
+    None: paths.BY_COST,
+    "plain": paths.PLAIN,
+    "floats": paths.FLOATS,
+    "measured": paths.MEASURED,
+    "shorts": paths.SHORTS,
+    "bytes": paths.BYTES,
+    "narrow": paths.NARROW,
+    "nearby": paths.NEARBY,
+}
+
+cdef Kernels kernels
+cdef Path forced_path
+
+
+def configure(isa, path=None):
+    """Cap the instruction set, and for tests, force a path."""
+    global forced_path
+    cdef bytes name = (isa or "").encode()
+    if not choose_kernels(name, &kernels):
+        raise ValueError(
+            f"CKMEANS_ISA must be portable, avx2, avx512 or neon, not {isa!r}."
+        )
+    forced_path = PATHS[path]
+
+
+configure(os.environ.get("CKMEANS_ISA"))
+
+
+def build_info():
+    return kernels.name.decode(), kernels.quantize != NULL, openmp_version()
+
+
+def openmp_threads():
+    return default_threads()
+
+
+cdef Chunk _chunk(array, int64_t start, int64_t* column_stride) except *:
+    """Describe an array's first column. Whoever keeps the chunk must keep the array."""
+    cdef Py_buffer view
+    cdef Chunk chunk
+    dtype = array.dtype
+    chunk.element = ELEMENTS[dtype.kind, dtype.itemsize]
+    chunk.swapped = not dtype.isnative
+    PyObject_GetBuffer(array, &view, PyBUF_STRIDES)
+    chunk.data, chunk.stride, chunk.start = <char*>view.buf, view.strides[0], start
+    if column_stride != NULL:
+        column_stride[0] = view.strides[1]
+    PyBuffer_Release(&view)
+    return chunk
+
+
+cdef void* address(array) except NULL:
+    return <void*>_chunk(array, 0, NULL).data
+
+
+cdef Indices _indices(array) except *:
+    return Indices(_chunk(array, 0, NULL).data, array.itemsize == 8)
+
+
+cdef Rows _rows(table, Arena* arena) except *:
+    cdef int64_t column_stride
+    cdef Chunk first
+    n, d = table.shape
+    if table.csr is not None:
+        values, indices, indptr = table.csr
+        return sparse_rows(_chunk(values, 0, NULL), _indices(indices), _indices(indptr), n, d)
+    if table.array is None:
+        return frame_rows(_columns(table.columns, arena), n, d)
+    first = _chunk(table.array, 0, &column_stride)
+    return array_rows(first, column_stride, n, d)
+
+
+cdef Column* _columns(list columns, Arena* arena) except NULL:
+    cdef Column* out = <Column*>take(arena, len(columns), sizeof(Column))
+    cdef Chunk* chunks = <Chunk*>take(arena, sum(map(len, columns)), sizeof(Chunk))
+    cdef int64_t t, start
+    if arena.failed:
+        raise MemoryError
+    for t, arrays in enumerate(columns):
+        out[t] = Column(chunks, len(arrays))
+        start = 0
+        for array in arrays:
+            chunks[0] = _chunk(array, start, NULL)
+            chunks += 1
+            start += len(array)
+    return out
+
+
+cdef class Call:
+    """X, its weights, and the threads that work on them with up to k centres."""
+
+    def __init__(self, table, weights, int32_t k, int n_threads):
+        cdef int exponent
+        cdef Status status
+        self.table, self.weights, self.k = table, weights, k
+        self.data.rows = _rows(table, &self.arena)
+        self.data.cosine, self.data.single = table.cosine, table.float_type is np.float32
+        self.data.weight_scale = 1
+        if weights is not None:
+            self.data.weights = _chunk(weights, 0, NULL)
+            frexp(weights.max(), &exponent)
+            self.data.weight_scale = ldexp(1, min(1 - exponent, 1023))
+        self.team = new_team(n_threads)
+        self.team.cancelled, self.team.context = _interrupted, <void*>self
+        self.data.kernels, self.data.path, self.data.team = kernels, forced_path, &self.team
+        with nogil:
+            status = open_data(&self.data, k, &self.arena)
+        self.check(status)
+
+    def __dealloc__(self):
+        release(&self.arena)
+
+    @property
+    def parallel_seconds(self):
+        return self.team.parallel_seconds
+
+    cdef int check(self, Status status) except -1:
+        if status == NO_MEMORY:
+            raise MemoryError("ckmeans could not allocate its working memory.")
+        if status == CANCELLED:
+            error, self.error = self.error, None
+            raise error
+        if status == NOT_FINITE:
+            self.table.check_finite()
+            raise ValueError(
+                "X is too large, or too far from the centres: sums of squared distances"
+                " overflow. Scale it down."
+            )
+        if status == VANISHED:
+            raise ValueError(
+                "The rows of X are too close together: their squared distances"
+                " underflow to zero. Scale X up."
+            )
+        if status == MALFORMED:
+            self.table.check_indices()
+        if status == NO_DIRECTION:
+            raise ValueError("A centre is all zeros, so it has no cosine with any row.")
+        if status == ALL_BLANK:
+            raise ValueError(
+                "Every row of X that has any weight is all zeros, so none has a direction."
+            )
+        return 0
+
+    cdef int survey(self) except -1:
+        """This must come before any use of the weights."""
+        cdef Status status
+        if self.surveyed or not self.data.cosine:
+            return 0
+        with nogil:
+            status = survey_rows(&self.data, &self.arena)
+        self.surveyed = True
+        return self.check(status)
+
+    cdef double to_inertia(self, double total) except -1:
+        """From the engine's sum, which has scaled weights and leaves out blank rows."""
+        if self.data.cosine:
+            total = total / 2 + self.data.blank_weight
+        total /= self.data.weight_scale
+        if not isfinite(total):
+            raise ValueError("sample_weight is too large: the inertia overflows.")
+        return total
+
+    cdef new_centers(self):
+        return np.zeros((self.k, self.data.pitch))
+
+    cdef to_centers(self, values):
+        """Return published centres in the engine's form. `values` is C-contiguous float64."""
+        centers = values
+        if self.data.pitch > self.data.rows.d:
+            centers = np.empty((len(values), self.data.pitch))
+            centers[:, : self.data.rows.d] = values
+        cdef double* points = <double*>address(centers)
+        cdef int32_t k = len(values)
+        cdef Status status
+        with nogil:
+            status = adopt_centers(&self.data, points, k) or check_centers(&self.data, points, k)
+        self.check(status)
+        return centers
+
+    cdef from_centers(self, centers):
+        if self.data.pitch == self.data.rows.d:
+            return centers.astype(self.table.float_type, copy=False)
+        values = np.empty((self.k, self.data.rows.d), self.table.float_type)
+        publish_centers(&self.data, <double*>address(centers), self.k, address(values))
+        return values
+
+
+cdef bint _interrupted(void* context) noexcept with gil:
+    """Like every callback, it leaves an exception in `error` until the engine returns."""
+    try:
+        PyErr_CheckSignals()
+    except BaseException as error:
+        (<Call>context).error = error
+        return True
+    return False

@@ -1,0 +1,37 @@
+from libc.stdint cimport int32_t, int64_t, uint8_t
+
+from .base cimport Arena
+from .data cimport Data
+from .isa cimport PANEL
+
+
+# One thread's room to measure a block of rows against one panel of rows after another.
+cdef struct Pairwise:
+    const Data* data
+    int thread
+    const int64_t* rows
+    int64_t count
+    double* out  # count x PANEL
+
+    double* origin  # this and `values` for dense rows
+    double* values
+    double* norms
+    uint8_t* unsure  # for each row: some of its distances need the definition
+    double* panel  # NULL if rows are too wide for one
+    double panel_norms[PANEL]
+    double* point
+    int64_t* listed
+    double* found
+
+    # A sparse panel has lines only for the columns that it uses.
+    int64_t capacity
+    int32_t* line_of  # by column; 0 for none
+    int32_t* column_of  # by line
+    int32_t* lines
+
+
+cdef int64_t pairwise_block(const Data* data) noexcept nogil
+cdef int64_t pairwise_bytes(const Data* data) noexcept nogil
+cdef void open_pairwise(Pairwise* job, const Data* data, int thread, Arena* arena) noexcept nogil
+cdef void load_block(Pairwise* job, const int64_t* rows, int64_t count) noexcept nogil
+cdef void measure_panel(Pairwise* job, const int64_t* others, int count) noexcept nogil

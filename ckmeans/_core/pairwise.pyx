@@ -1,0 +1,221 @@
+"""Distances between rows of X: Euclidean and not squared, or 2 (1 - cos).
+
+They come from |x|^2 + |y|^2 - 2 x.y in float64, with dense rows shifted to the block's first.
+Where that leaves less than 2^-16 of |x|^2, the definition is used instead. Elsewhere
+|x|^2 + |y|^2 <= 3 |x|^2 + 2 D, so cancellation costs a distance at most 17 of its 53 bits.
+"""
+
+from libc.math cimport NAN, sqrt
+from libc.string cimport memset
+
+from .base cimport ceil_div, clamp, take, take_zeros
+from .centers cimport read_center
+from .data cimport fetch, fetch_entries, is_blank, lone_row
+from .distances cimport pair_distances
+from .isa cimport PANEL_ROWS, Batch, Entries
+from .rows cimport is_sparse
+
+cdef double LEAST = 2.0 ** -16
+
+ctypedef fused real:
+    float
+    double
+
+
+cdef enum:
+    MOST_LINES = 1 << 15  # in a panel, which then takes 8 MiB
+    MOST_ROWS = 512  # in a block; more would leave too few tasks
+    BLOCK_VALUES = 1 << 17
+
+
+cdef int64_t pairwise_block(const Data* data) noexcept nogil:
+    """The most rows in a block: whole panels. It depends on X alone."""
+    return PANEL * clamp(BLOCK_VALUES // PANEL // (data.rows.longest + 1), 2, MOST_ROWS // PANEL)
+
+
+cdef inline int64_t _lines(const Data* data) noexcept nogil:
+    if is_sparse(&data.rows):
+        return min(data.rows.d, PANEL * data.rows.longest, <int64_t>MOST_LINES) + 1
+    return data.rows.d + 1 if data.rows.d <= MOST_LINES else 0
+
+
+cdef int64_t pairwise_bytes(const Data* data) noexcept nogil:
+    cdef int64_t block = pairwise_block(data)
+    return 8 * (PANEL * block + 2 * data.pitch + _lines(data) * (PANEL + block))
+
+
+cdef void open_pairwise(Pairwise* job, const Data* data, int thread, Arena* arena) noexcept nogil:
+    cdef int64_t rows = pairwise_block(data) + PANEL_ROWS, d = data.rows.d
+    job.data, job.thread, job.capacity, job.panel = data, thread, _lines(data), NULL
+    job.out = <double*>take(arena, rows * PANEL, sizeof(double))
+    job.norms = <double*>take_zeros(arena, rows, sizeof(double))
+    job.unsure = <uint8_t*>take(arena, rows, 1)
+    job.point = <double*>take(arena, data.pitch, sizeof(double))
+    job.listed = <int64_t*>take(arena, 2 * rows, sizeof(int64_t))
+    job.found = <double*>take(arena, rows, sizeof(double))
+    if job.capacity:
+        job.panel = <double*>take_zeros(arena, job.capacity * PANEL, sizeof(double))
+    if is_sparse(&data.rows):
+        job.line_of = <int32_t*>take_zeros(arena, d, sizeof(int32_t))
+        job.column_of = <int32_t*>take(arena, job.capacity, sizeof(int32_t))
+        job.lines = <int32_t*>take(arena, data.rows.longest + 1, sizeof(int32_t))
+    elif job.capacity:
+        job.origin = <double*>take(arena, d, sizeof(double))
+        job.values = <double*>take_zeros(arena, rows * d, sizeof(double))
+
+
+cdef void load_block(Pairwise* job, const int64_t* rows, int64_t count) noexcept nogil:
+    cdef const Data* data = job.data
+    cdef Entries entries
+    cdef int64_t r
+    job.rows, job.count = rows, count
+    if is_sparse(&data.rows):
+        for r in range(count):
+            job.norms[r] = _load_sparse(job, rows[r], &entries)
+    elif job.panel != NULL:
+        memset(job.origin, 0, data.rows.d * sizeof(double))
+        _load_dense(job, rows[0], job.origin)
+        for r in range(count):
+            job.norms[r] = _load_dense(job, rows[r], job.values + r * data.rows.d)
+
+
+cdef inline double _norm(
+    const Pairwise* job, int64_t row, const double* values, int64_t count
+) noexcept nogil:
+    """That of a blank row is NaN, which leaves its distances to `_settle`."""
+    cdef double norm = NAN
+    cdef Batch batch
+    if not is_blank(job.data, row):
+        job.data.kernels.norms(lone_row(&batch, values, count), &norm)
+    return norm
+
+
+cdef double _load_sparse(const Pairwise* job, int64_t row, Entries* entries) noexcept nogil:
+    fetch_entries(job.data, job.thread, row, entries)
+    return _norm(job, row, entries.value, entries.count)
+
+
+cdef double _load_dense(const Pairwise* job, int64_t row, double* out) noexcept nogil:
+    cdef Batch batch
+    fetch(job.data, job.thread, &row, 1, &batch)
+    cdef double factor = batch.factor[0] if batch.scaled else 1
+    if batch.single:
+        _shift(<const float*>batch.row[0], factor, job.origin, batch.d, out)
+    else:
+        _shift(<const double*>batch.row[0], factor, job.origin, batch.d, out)
+    return _norm(job, row, out, batch.d)
+
+
+cdef inline void _shift(
+    const real* row, double factor, const double* origin, int64_t d, double* out
+) noexcept nogil:
+    cdef int64_t t
+    for t in range(d):
+        out[t] = row[t] * factor - origin[t]
+
+
+cdef void measure_panel(Pairwise* job, const int64_t* others, int count) noexcept nogil:
+    """Fill in the first `count` columns of `out`."""
+    cdef int64_t i
+    if is_sparse(&job.data.rows):
+        _estimate_sparse(job, others, count)
+    elif job.panel != NULL:
+        _estimate_dense(job, others, count)
+    else:
+        memset(job.unsure, True, job.count)
+        for i in range(job.count * PANEL):
+            job.out[i] = NAN
+    _settle(job, others, count)
+
+
+cdef void _estimate_dense(Pairwise* job, const int64_t* others, int count) noexcept nogil:
+    cdef int64_t d = job.data.rows.d, first, j, t
+    cdef double* panel = job.panel
+    cdef int unsure
+    for j in range(PANEL):
+        panel[d * PANEL + j] = _load_dense(job, others[min(j, count - 1)], job.point)
+        for t in range(d):
+            panel[t * PANEL + j] = -2 * job.point[t]
+    for t in range(ceil_div(job.count, PANEL_ROWS)):
+        first = t * PANEL_ROWS
+        unsure = job.data.kernels.pairwise(
+            job.values + first * d,
+            job.norms + first,
+            panel,
+            d,
+            LEAST,
+            not job.data.cosine,
+            job.out + first * PANEL,
+        )
+        for j in range(PANEL_ROWS):
+            job.unsure[first + j] = unsure >> j & 1
+
+
+cdef void _estimate_sparse(Pairwise* job, const int64_t* others, int count) noexcept nogil:
+    cdef int32_t used = _scatter(job, others, count)
+    cdef int64_t r, i, met
+    cdef Entries entries
+    cdef double* out
+    for r in range(job.count):
+        fetch_entries(job.data, job.thread, job.rows[r], &entries)
+        met, out = 0, job.out + r * PANEL
+        for i in range(entries.count):
+            job.lines[met], entries.value[met] = job.line_of[entries.column[i]], entries.value[i]
+            met += job.lines[met] != 0
+        entries.column, entries.count = job.lines, met
+        job.data.kernels.sparse_products(&entries, job.panel, PANEL, out)
+        job.unsure[r] = False
+        for i in range(count):
+            out[i] += job.norms[r] + job.panel_norms[i]
+            job.unsure[r] |= not out[i] > LEAST * job.norms[r]
+        for i in range(0 if job.data.cosine else count):
+            out[i] = sqrt(out[i])
+    for i in range(1, used):
+        job.line_of[job.column_of[i]] = 0
+    memset(job.panel, 0, used * PANEL * sizeof(double))
+
+
+cdef int32_t _scatter(Pairwise* job, const int64_t* others, int count) noexcept nogil:
+    """Put sparse rows into the panel, and return its lines. One that does not fit gets NaN."""
+    cdef int32_t used = 1, column
+    cdef Entries entries
+    cdef int64_t i, j
+    for j in range(count):
+        job.panel_norms[j] = _load_sparse(job, others[j], &entries)
+        for i in range(entries.count):
+            column = entries.column[i]
+            if job.line_of[column] == 0:
+                if used == job.capacity:
+                    job.panel_norms[j] = NAN
+                    break
+                job.line_of[column], job.column_of[used] = used, column
+                used += 1
+            job.panel[job.line_of[column] * PANEL + j] = -2 * entries.value[i]
+    return used
+
+
+cdef void _settle(Pairwise* job, const int64_t* others, int count) noexcept nogil:
+    cdef const Data* data = job.data
+    cdef int64_t* places = job.listed + job.count
+    cdef int64_t r, j, size = 0
+    cdef double* entry
+    for r in range(job.count):
+        size += job.unsure[r]
+    for j in range(count if size else 0):
+        size = 0
+        for r in range(job.count):
+            entry = job.out + r * PANEL + j
+            if not job.unsure[r] or _square(data, entry[0]) > 2 * LEAST * job.norms[r]:
+                continue
+            entry[0] = 0 if job.rows[r] == others[j] else 2
+            job.listed[size], places[size] = job.rows[r], r
+            size += job.rows[r] != others[j] and not is_blank(data, others[j])
+        if size:
+            read_center(data, job.thread, others[j], job.point)
+            pair_distances(data, job.thread, job.listed, job.point, NULL, size, job.found)
+        for r in range(size):
+            job.out[places[r] * PANEL + j] = job.found[r] if data.cosine else sqrt(job.found[r])
+
+
+cdef inline double _square(const Data* data, double distance) noexcept nogil:
+    return distance if data.cosine else distance * distance

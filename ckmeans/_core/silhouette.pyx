@@ -1,0 +1,156 @@
+"""What the silhouette (Rousseeuw, 1987) needs of all pairs of rows, each measured once.
+
+A task takes two blocks of the sorted rows, and adds to the sums of both. Blocks i and j meet in
+round i + j. So no block has two tasks in a round, and each meets the others in order: one running
+sum per row is enough, and threads have no effect on any bit.
+"""
+
+from libc.math cimport INFINITY
+
+from .base cimport (
+    NOT_FINITE,
+    OK,
+    Arena,
+    ceil_div,
+    clamp,
+    new_arena,
+    release,
+    status_of,
+    take,
+    take_zeros,
+)
+from .centers cimport read_center
+from .data cimport distance_cost
+from .distances cimport inertia
+from .isa cimport PANEL
+from .pairwise cimport (
+    Pairwise,
+    load_block,
+    measure_panel,
+    open_pairwise,
+    pairwise_block,
+    pairwise_bytes,
+)
+from .team cimport parallel_for
+from .tuning cimport SCRATCH_BYTES
+
+
+cdef struct Round:
+    Ranks ranks
+    double* running  # for each row, the sum over the cluster that it is meeting
+    Pairwise* desks
+    int64_t block, number, first
+
+
+cdef Status silhouette_sums(Data* data, Ranks ranks) noexcept nogil:
+    cdef Arena arena = new_arena()
+    cdef int64_t block = pairwise_block(data), blocks = ceil_div(ranks.n, block), i, count
+    cdef Round job = Round(ranks, NULL, NULL, block, 0, 0)
+    cdef double room = SCRATCH_BYTES + 0.04 * data.rows.n * data.rows.row_bytes
+    cdef double cost = min(block, ranks.n) ** 2 * distance_cost(data) / 8
+    data.team.size = <int>clamp(room / pairwise_bytes(data), 1, data.team.size)
+    job.running = <double*>take_zeros(&arena, ranks.n, sizeof(double))
+    job.desks = <Pairwise*>take(&arena, data.team.size, sizeof(Pairwise))
+    for i in range(0 if arena.failed else data.team.size):
+        open_pairwise(&job.desks[i], data, <int>i, &arena)
+    for i in range(ranks.n):
+        ranks.other[i] = INFINITY
+    cdef double* point = <double*>take(&arena, data.pitch, sizeof(double))
+    cdef Status status = status_of(&arena) or _check_range(data, point)
+    while status == OK and job.number < 2 * blocks - 1:
+        job.first = max(job.number - blocks + 1, 0)
+        count = job.number // 2 - job.first + 1
+        status = parallel_for(data.team, _meet, &job, count, count * cost)
+        job.number += 1
+    release(&arena)
+    return status
+
+
+cdef Status _check_range(Data* data, double* point) noexcept nogil:
+    """No two rows are more than twice as far apart as the farthest is from the first."""
+    cdef double total = 0
+    read_center(data, 0, 0, point)
+    return inertia(data, point, 1, NULL, &total) or (OK if 4 * total < INFINITY else NOT_FINITE)
+
+
+cdef Status _meet(void* context, int64_t task, int thread) noexcept nogil:
+    cdef const Round* job = <Round*>context
+    cdef Pairwise* desk = &job.desks[thread]
+    cdef int64_t top = (job.first + task) * job.block, n = job.ranks.n
+    cdef int64_t start = job.number * job.block - top, stop = min(start + job.block, n), panel, left
+    load_block(desk, job.ranks.row + top, min(job.block, n - top))
+    for panel in range(ceil_div(stop - start, PANEL)):
+        left = start + panel * PANEL
+        measure_panel(desk, job.ranks.row + left, <int>min(stop - left, <int64_t>PANEL))
+        _add_across(job, desk, top, left, min(left + PANEL, stop))
+        if start != top:
+            _add_down(job, desk, top, left, min(left + PANEL, stop))
+    return OK
+
+
+cdef void _add_across(
+    const Round* job, const Pairwise* desk, int64_t top, int64_t left, int64_t right
+) noexcept nogil:
+    """Add a panel's distances to the sums of the block's rows."""
+    cdef int64_t first = left, stop, r
+    cdef int32_t cluster
+    while first < right:
+        cluster = job.ranks.cluster[first]
+        stop = min(job.ranks.ends[cluster], right)
+        for r in range(desk.count):
+            job.running[top + r] += _sum(desk.out + r * PANEL + first - left, stop - first)
+        if stop == job.ranks.ends[cluster]:
+            _finish(job, cluster, top, top + desk.count)
+        first = stop
+
+
+cdef inline double _sum(const double* values, int64_t count) noexcept nogil:
+    cdef double[4] sums
+    cdef double total = 0
+    cdef int64_t i
+    if count < PANEL:
+        for i in range(count):
+            total += values[i]
+        return total
+    for i in range(4):
+        sums[i] = ((values[i] + values[i + 4]) + (values[i + 8] + values[i + 12])) + (
+            (values[i + 16] + values[i + 20]) + (values[i + 24] + values[i + 28])
+        )
+    return (sums[0] + sums[2]) + (sums[1] + sums[3])
+
+
+cdef void _add_down(
+    const Round* job, const Pairwise* desk, int64_t top, int64_t left, int64_t right
+) noexcept nogil:
+    """Add a panel's distances to the sums of its own rows."""
+    cdef int64_t first = top, stop, r, j
+    cdef const double* line
+    cdef double[PANEL] sums
+    cdef int32_t cluster
+    while first < top + desk.count:
+        cluster = job.ranks.cluster[first]
+        stop = min(job.ranks.ends[cluster], top + desk.count)
+        for j in range(PANEL):
+            sums[j] = 0
+        for r in range(first - top, stop - top):
+            line = desk.out + r * PANEL
+            for j in range(PANEL):
+                sums[j] += line[j]
+        for j in range(right - left):
+            job.running[left + j] += sums[j]
+        if stop == job.ranks.ends[cluster]:
+            _finish(job, cluster, left, right)
+        first = stop
+
+
+cdef void _finish(const Round* job, int32_t cluster, int64_t start, int64_t stop) noexcept nogil:
+    """These rows have now met the whole cluster."""
+    cdef const Ranks* ranks = &job.ranks
+    cdef double size = ranks.ends[cluster] - (ranks.ends[cluster - 1] if cluster else 0)
+    cdef int64_t i
+    for i in range(start, stop):
+        if ranks.cluster[i] == cluster:
+            ranks.own[i] = job.running[i]
+        else:
+            ranks.other[i] = min(ranks.other[i], job.running[i] / size)
+        job.running[i] = 0

@@ -1,0 +1,132 @@
+"""The metrics that look at X."""
+
+import numpy as np
+import pytest
+import reference
+import samples
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+
+from ckmeans import metrics
+
+P, HALVES = np.array([[0], [1], [4], [5]]), [0, 0, 1, 1]
+SCORES = ["silhouette_score", "calinski_harabasz_score", "davies_bouldin_score"]
+
+
+def problem(seed):
+    rng = np.random.default_rng(seed)
+    n, d = samples.pick(rng, [(3, 1), (33, 9), (70, 700), (513, 2), (1100, 5), (300, 40)])
+    X = samples.pick(rng, samples.KINDS)(rng, n, d) * (rng.random((n, d)) < rng.uniform(0.1, 2))
+    X = X.astype(samples.pick(rng, ["f4", "f8"]))
+    labels = rng.integers(samples.pick(rng, [2, 3, 20]), size=n)
+    labels[:3] = 0, 0, 1
+    forms = [np.asarray, np.asfortranarray, lambda X: samples.scrambled(X, rng, seed % 2)]
+    return samples.pick(rng, forms)(X), X, labels
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("seed", range(40))
+def test_silhouettes_follow_the_definition(seed, metric, configure):
+    given, X, labels = problem(seed)
+    found = metrics.silhouette_samples(given, labels, metric=metric)
+    if metric == "euclidean":
+        distances = np.sqrt(reference.squared_distances(X, X))
+    else:
+        distances = reference.cosine_distances(X, X)
+    # Between parallel rows, 1 - cos is rounding alone.
+    clear = np.median(distances, axis=1) > 1e-12 * (metric == "cosine")
+    assert_allclose(found[clear], reference.silhouettes(distances, labels)[clear], atol=1e-8)
+    configure("portable")
+    assert_array_equal(metrics.silhouette_samples(given, labels, metric=metric, n_threads=7), found)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_rows_too_wide_for_a_panel(form):
+    X, labels = np.random.default_rng(0).random((9, 40_000)), np.arange(9) % 2
+    distances = np.linalg.norm(X[:, None] - X, axis=2)
+    expected = reference.silhouettes(distances, labels)
+    assert_allclose(metrics.silhouette_samples(form(X), labels), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("k", [2, 9, 400])
+@pytest.mark.parametrize("name", SCORES)
+def test_scores_equal_scikit_learns(name, k):
+    theirs = getattr(pytest.importorskip("sklearn.metrics"), name)
+    rng = np.random.default_rng(k)
+    X, labels = samples.clustered(rng, 700, 7), rng.integers(k, size=700).astype(str)
+    for form in (np.asarray, sparse.csr_array):
+        assert getattr(metrics, name)(form(X), labels) == pytest.approx(theirs(X, labels), rel=1e-7)
+    same = np.ones((700, 2))
+    assert getattr(metrics, name)(same, labels) == theirs(same, labels)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"metric": "cosine"},
+        {"metric": "manhattan"},
+        {"metric": "minkowski", "p": 3},
+        {"metric": "precomputed"},
+    ],
+    ids=str,
+)
+def test_other_metrics_equal_scikit_learns(options):
+    theirs = pytest.importorskip("sklearn.metrics")
+    rng = np.random.default_rng(0)
+    X, labels = samples.documents(rng, 1200, 9), rng.integers(5, size=1200)
+    if options["metric"] == "precomputed":
+        X = theirs.pairwise_distances(X)
+    expected = theirs.silhouette_samples(X, labels, **options)
+    assert_allclose(metrics.silhouette_samples(X, labels, **options), expected, atol=1e-12)
+
+
+def test_a_sample_estimates_the_score():
+    X = np.random.default_rng(0).random((3000, 2))
+    labels = X[:, 0] > 0.5
+    found = [
+        metrics.silhouette_score(X, labels, sample_size=999, random_state=s) for s in (0, 0, 1)
+    ]
+    assert found[0] == found[1] != found[2]
+    assert_allclose(found, metrics.silhouette_score(X, labels), atol=0.03)
+
+
+@pytest.mark.parametrize(
+    "X",
+    [P + 1.7e9, P + 1_700_000_000, np.float32(P * 1e20), np.float32(P * 1e-25), P * 1e150],
+)
+def test_offsets_and_scales(X):
+    found = [getattr(metrics, name)(X, HALVES) for name in SCORES]
+    assert_allclose(found, [0.746032, 32, 0.25], rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", SCORES)
+@pytest.mark.parametrize(
+    ("X", "labels", "message"),
+    [
+        (P, [0, 0, 1], "labels has 3 entries, but X has 4 rows"),
+        (P, [0, 0, 0, 0], "Number of labels is 1"),
+        (P, [0, 1, 2, 3], "Number of labels is 4"),
+        (P, [0, None, 1, 1], "no label at row 1"),
+        ([[0], [1], [np.nan], [5]], HALVES, "NaN at row 2"),
+        (P * 1e160, HALVES, "overflow"),
+        (P * 1e-170, HALVES, "underflow"),
+    ],
+)
+def test_refusals(name, X, labels, message):
+    with pytest.raises(ValueError, match=message):
+        getattr(metrics, name)(X, labels)
+
+
+@pytest.mark.parametrize(
+    ("X", "options", "message"),
+    [
+        (P, {"metric": "precomputed"}, "must be square"),
+        (np.ones((4, 4)), {"metric": "precomputed"}, "zeros on the diagonal"),
+        (np.eye(4) - 1, {"metric": "precomputed"}, "from row 0 to row 1 of X is -1"),
+        (P, {"metric": "mahalanobis"}, "needs the option VI"),
+        (P, {"p": 3}, "takes no option 'p'"),
+    ],
+)
+def test_refusals_of_the_silhouette(X, options, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        metrics.silhouette_score(X, HALVES, **options)
