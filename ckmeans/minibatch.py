@@ -74,8 +74,8 @@ class MiniBatchKMeans(CenterModel):
         Starts, of which the best on those rows is kept. "auto" is 3 for the two random starts
         and for a callable, and otherwise 1.
     reassignment_ratio : float, default=0.01
-        A cluster with less than this share of the largest one's weight is starved. It moves to
-        a row that is drawn as in k-means++, unless it lies far from all other clusters.
+        A cluster with less than this share of the largest one's weight is starved. Unless it lies
+        far from all others, it gives up its place and splits a cluster that has much error.
     metric, n_threads
         As for `KMeans`.
 
@@ -157,7 +157,9 @@ class MiniBatchKMeans(CenterModel):
         if not self.__sklearn_is_fitted__():
             return self._begin(Table(X, metric=self.metric), sample_weight, whole=False)
         table = self._read(X)
-        centers = check_centers(self.cluster_centers_, "cluster_centers_", table, len(self._counts))
+        centers = check_centers(
+            self.cluster_centers_, "cluster_centers_", table, self._counts.shape[1]
+        )
         table.float_type = np.float32 if self.cluster_centers_.dtype == np.float32 else np.float64
         state = centers, self._counts, self._seed, self.n_steps_, self._unchecked
         results = self._learn(table, sample_weight, state, None, None)
@@ -172,7 +174,7 @@ class MiniBatchKMeans(CenterModel):
         names = table.feature_names()
         k = check_n_clusters(self.n_clusters, table)
         start, schedule = check_init(self.init, table, k), self._schedule(table, k, whole)
-        state = None, np.zeros(k), check_seed(self.random_state), 0, 0
+        state = None, np.zeros((2, k)), check_seed(self.random_state), 0, 0
         self._publish(table, names, **self._learn(table, sample_weight, state, start, schedule))
         return self
 
@@ -207,7 +209,7 @@ class MiniBatchKMeans(CenterModel):
         """Return the results by name, with None for those that this call has none of."""
         check_choice(self.compute_labels, "compute_labels", (True, False))
         starved = check_tolerance(self.reassignment_ratio, "reassignment_ratio")
-        k, whole = len(state[1]), schedule if schedule and schedule.max_steps else None
+        k, whole = state[1].shape[1], schedule if schedule and schedule.max_steps else None
         report = _report if whole and check_verbose(self.verbose) else None
         weights = check_weights(sample_weight, table)
         engine = Engine(table, weights, k, check_threads(self.n_threads))

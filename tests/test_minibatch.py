@@ -97,7 +97,7 @@ def test_a_starved_cluster_moves_unless_it_lies_far_away():
     rng = np.random.default_rng(0)
     first = np.array([[0.0], [6], [1000]])
     model = MiniBatchKMeans(3, init=first, random_state=0).partial_fit(first)
-    for _ in range(10):
+    for _ in range(30):
         model.partial_fit(rng.uniform(-1, 1, (1000, 1)))
     assert abs(model.cluster_centers_[1, 0]) < 1
     assert model.cluster_centers_[2, 0] == 1000

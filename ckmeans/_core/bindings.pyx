@@ -122,8 +122,9 @@ cdef class Engine(Call):
         centers = self.new_centers() if values is None else self.to_centers(values)
         cdef Result result = self._new_result(centers, self.data.rows.n * with_labels)
         cdef int32_t* labels = <int32_t*>address(self.labels)
+        cdef double* tallies = <double*>address(counts)  # and the support, as a second row
         cdef Stream stream = Stream(
-            self.k, result.centers, <double*>address(counts), starved, seed, n_steps, unchecked
+            self.k, result.centers, tallies, tallies + self.k, starved, seed, n_steps, unchecked
         )
         cdef Schedule schedule
         cdef bint fresh = values is None

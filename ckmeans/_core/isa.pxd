@@ -1,6 +1,6 @@
 # Cython's view of kernels/kernels.h, which documents every name.
 
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 
 cdef extern from "kernels/kernels.h" nogil:
@@ -101,9 +101,11 @@ cdef extern from "kernels/kernels.h" nogil:
         void (*distances)(const Batch*, const double*, int64_t, const int32_t*, double*) nogil
         void (*panel_distances)(Batch*, const double*, double*) nogil
         void (*norms)(const Batch*, double*) nogil
-        int (*pairwise)(
-            const double*, const double*, const double*, int64_t, double, int, double*
+        void (*pairwise)(
+            const double*, const double*, int64_t, const double*, int64_t, double, int, double*,
+            uint8_t*
         ) nogil
+        void (*add_panel)(const double*, int64_t, double*, double*) nogil
         void (*sparse_products)(const Entries*, const double*, int64_t, double*) nogil
         void (*long_norm)(const double*, int64_t, double*) nogil
         void (*accumulate)(const Batch*, const double*, int, const int32_t*, double*) nogil

@@ -75,11 +75,16 @@ cdef Status run_batches(
     if data.weights.data != NULL or data.blank != NULL:
         status = status or _open_urn(&job, &arena)
     status = status or _run(&job, stream, schedule.tol * enough, result)
-    cdef int32_t j
-    for j in range(stream.k):  # A row of a batch stood for the mean weight.
-        stream.counts[j] *= job.weight / data.weight_scale / data.rows.n
+    _rescale(stream, job.weight / data.weight_scale / data.rows.n)  # A row stood for the mean.
     release(&arena)
     return status
+
+
+cdef void _rescale(Stream* stream, double factor) noexcept nogil:
+    cdef int32_t j
+    for j in range(stream.k):
+        stream.counts[j] *= factor
+        stream.support[j] *= factor
 
 
 cdef Status _open_urn(Batches* job, Arena* arena) noexcept nogil:
@@ -97,12 +102,10 @@ cdef Status _run(Batches* job, Stream* stream, double enough, Result* result) no
     cdef double lowest = INFINITY, smoothed = 0, mean, shift
     cdef int64_t idle = 0, step = 0
     cdef Status status = OK
-    cdef int32_t j
     result.converged = False
     while status == OK and step < schedule.max_steps and not result.converged:
         step += 1
-        for j in range(stream.k):
-            stream.counts[j] *= step / (step + RECENCY)
+        _rescale(stream, step / (step + RECENCY))
         status = _draw_batch(job) or learn(&job.batch, stream, &mean, &shift)
         mean /= schedule.batch_size
         # The first batch shows only how poor the start was.

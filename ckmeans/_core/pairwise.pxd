@@ -14,14 +14,14 @@ cdef struct Pairwise:
     double* out  # count x PANEL
 
     double* origin  # this and `values` for dense rows
-    double* values
+    double* values  # the block's, and after them the panel's
     double* norms
     uint8_t* unsure  # for each row: some of its distances need the definition
     double* panel  # NULL if rows are too wide for one
     double panel_norms[PANEL]
     double* point
     int64_t* listed
-    double* found
+    double* found  # one per row, and free between calls
 
     # A sparse panel has lines only for the columns that it uses.
     int64_t capacity

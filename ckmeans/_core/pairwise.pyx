@@ -6,14 +6,14 @@ Where that leaves less than 2^-16 of |x|^2, the definition is used instead. Else
 """
 
 from libc.math cimport NAN, sqrt
-from libc.string cimport memset
+from libc.string cimport memchr, memcpy, memset
 
-from .base cimport ceil_div, clamp, take, take_zeros
+from .base cimport clamp, take, take_zeros
 from .centers cimport read_center
 from .data cimport fetch, fetch_entries, is_blank, lone_row
 from .distances cimport pair_distances
 from .isa cimport PANEL_ROWS, Batch, Entries
-from .rows cimport is_sparse
+from .rows cimport is_sparse, prefetch_rows
 
 cdef double LEAST = 2.0 ** -16
 
@@ -23,7 +23,7 @@ ctypedef fused real:
 
 
 cdef enum:
-    MOST_LINES = 1 << 15  # in a panel, which then takes 8 MiB
+    MOST_LINES = 1 << 15  # in a sparse panel, which then takes 8 MiB
     MOST_ROWS = 512  # in a block; more would leave too few tasks
     BLOCK_VALUES = 1 << 17
 
@@ -36,18 +36,19 @@ cdef int64_t pairwise_block(const Data* data) noexcept nogil:
 cdef inline int64_t _lines(const Data* data) noexcept nogil:
     if is_sparse(&data.rows):
         return min(data.rows.d, PANEL * data.rows.longest, <int64_t>MOST_LINES) + 1
-    return data.rows.d + 1 if data.rows.d <= MOST_LINES else 0
+    return data.rows.d + 1 if data.rows.d <= MOST_LINES // 2 else 0
 
 
 cdef int64_t pairwise_bytes(const Data* data) noexcept nogil:
     cdef int64_t block = pairwise_block(data)
-    return 8 * (PANEL * block + 2 * data.pitch + _lines(data) * (PANEL + block))
+    cdef int64_t line = PANEL if is_sparse(&data.rows) else 2 * PANEL + PANEL_ROWS + block
+    return 8 * (PANEL * block + 2 * data.pitch + _lines(data) * line)
 
 
 cdef void open_pairwise(Pairwise* job, const Data* data, int thread, Arena* arena) noexcept nogil:
     cdef int64_t rows = pairwise_block(data) + PANEL_ROWS, d = data.rows.d
     job.data, job.thread, job.capacity, job.panel = data, thread, _lines(data), NULL
-    job.out = <double*>take(arena, rows * PANEL, sizeof(double))
+    job.out = <double*>take_zeros(arena, rows * PANEL, sizeof(double))
     job.norms = <double*>take_zeros(arena, rows, sizeof(double))
     job.unsure = <uint8_t*>take(arena, rows, 1)
     job.point = <double*>take(arena, data.pitch, sizeof(double))
@@ -61,7 +62,7 @@ cdef void open_pairwise(Pairwise* job, const Data* data, int thread, Arena* aren
         job.lines = <int32_t*>take(arena, data.rows.longest + 1, sizeof(int32_t))
     elif job.capacity:
         job.origin = <double*>take(arena, d, sizeof(double))
-        job.values = <double*>take_zeros(arena, rows * d, sizeof(double))
+        job.values = <double*>take_zeros(arena, (rows + PANEL) * d, sizeof(double))
 
 
 cdef void load_block(Pairwise* job, const int64_t* rows, int64_t count) noexcept nogil:
@@ -74,36 +75,41 @@ cdef void load_block(Pairwise* job, const int64_t* rows, int64_t count) noexcept
             job.norms[r] = _load_sparse(job, rows[r], &entries)
     elif job.panel != NULL:
         memset(job.origin, 0, data.rows.d * sizeof(double))
-        _load_dense(job, rows[0], job.origin)
-        for r in range(count):
-            job.norms[r] = _load_dense(job, rows[r], job.values + r * data.rows.d)
-
-
-cdef inline double _norm(
-    const Pairwise* job, int64_t row, const double* values, int64_t count
-) noexcept nogil:
-    """That of a blank row is NaN, which leaves its distances to `_settle`."""
-    cdef double norm = NAN
-    cdef Batch batch
-    if not is_blank(job.data, row):
-        job.data.kernels.norms(lone_row(&batch, values, count), &norm)
-    return norm
+        if not is_blank(data, rows[0]):
+            _load_dense(job, rows, 1, job.origin, job.norms)
+        prefetch_rows(&data.rows, rows, count)
+        _load_dense(job, rows, count, job.values, job.norms)
 
 
 cdef double _load_sparse(const Pairwise* job, int64_t row, Entries* entries) noexcept nogil:
-    fetch_entries(job.data, job.thread, row, entries)
-    return _norm(job, row, entries.value, entries.count)
-
-
-cdef double _load_dense(const Pairwise* job, int64_t row, double* out) noexcept nogil:
+    """Return the norm. That of a blank row is NaN, which leaves its distances to `_settle`."""
+    cdef double norm = NAN
     cdef Batch batch
-    fetch(job.data, job.thread, &row, 1, &batch)
-    cdef double factor = batch.factor[0] if batch.scaled else 1
-    if batch.single:
-        _shift(<const float*>batch.row[0], factor, job.origin, batch.d, out)
-    else:
-        _shift(<const double*>batch.row[0], factor, job.origin, batch.d, out)
-    return _norm(job, row, out, batch.d)
+    if fetch_entries(job.data, job.thread, row, entries) != 0:
+        job.data.kernels.norms(lone_row(&batch, entries.value, entries.count), &norm)
+    return norm
+
+
+cdef void _load_dense(
+    const Pairwise* job, const int64_t* rows, int64_t count, double* out, double* norms
+) noexcept nogil:
+    """Write the rows less the origin, and their norms as `_load_sparse` gives them."""
+    cdef const Data* data = job.data
+    cdef int64_t done = 0, r
+    cdef double factor
+    cdef Batch batch
+    while done < count:
+        fetch(data, job.thread, rows + done, <int>min(count - done, data.batch), &batch)
+        for r in range(batch.count):
+            factor = batch.factor[r] if batch.scaled else 1
+            if batch.single:
+                _shift(<const float*>batch.row[r], factor or NAN, job.origin, batch.d, out)
+            else:
+                _shift(<const double*>batch.row[r], factor or NAN, job.origin, batch.d, out)
+            batch.row[r], out = out, out + batch.d
+        batch.single = False
+        data.kernels.norms(&batch, norms + done)
+        done += batch.count
 
 
 cdef inline void _shift(
@@ -129,26 +135,19 @@ cdef void measure_panel(Pairwise* job, const int64_t* others, int count) noexcep
 
 
 cdef void _estimate_dense(Pairwise* job, const int64_t* others, int count) noexcept nogil:
-    cdef int64_t d = job.data.rows.d, first, j, t
+    cdef int64_t d = job.data.rows.d, j, t
     cdef double* panel = job.panel
-    cdef int unsure
-    for j in range(PANEL):
-        panel[d * PANEL + j] = _load_dense(job, others[min(j, count - 1)], job.point)
-        for t in range(d):
-            panel[t * PANEL + j] = -2 * job.point[t]
-    for t in range(ceil_div(job.count, PANEL_ROWS)):
-        first = t * PANEL_ROWS
-        unsure = job.data.kernels.pairwise(
-            job.values + first * d,
-            job.norms + first,
-            panel,
-            d,
-            LEAST,
-            not job.data.cosine,
-            job.out + first * PANEL,
-        )
-        for j in range(PANEL_ROWS):
-            job.unsure[first + j] = unsure >> j & 1
+    cdef double* values = job.values + (pairwise_block(job.data) + PANEL_ROWS) * d
+    _load_dense(job, others, count, values, panel + d * PANEL)
+    for j in range(count, PANEL):
+        memcpy(values + j * d, values, d * sizeof(double))
+        panel[d * PANEL + j] = panel[d * PANEL]
+    for t in range(d):
+        for j in range(PANEL):
+            panel[t * PANEL + j] = -2 * values[j * d + t]
+    job.data.kernels.pairwise(
+        job.values, job.norms, job.count, panel, d, LEAST, not job.data.cosine, job.out, job.unsure
+    )
 
 
 cdef void _estimate_sparse(Pairwise* job, const int64_t* others, int count) noexcept nogil:
@@ -197,11 +196,9 @@ cdef int32_t _scatter(Pairwise* job, const int64_t* others, int count) noexcept 
 cdef void _settle(Pairwise* job, const int64_t* others, int count) noexcept nogil:
     cdef const Data* data = job.data
     cdef int64_t* places = job.listed + job.count
-    cdef int64_t r, j, size = 0
+    cdef int64_t r, j, size
     cdef double* entry
-    for r in range(job.count):
-        size += job.unsure[r]
-    for j in range(count if size else 0):
+    for j in range(count if memchr(job.unsure, True, job.count) != NULL else 0):
         size = 0
         for r in range(job.count):
             entry = job.out + r * PANEL + j

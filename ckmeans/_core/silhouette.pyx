@@ -82,64 +82,48 @@ cdef Status _meet(void* context, int64_t task, int thread) noexcept nogil:
     for panel in range(ceil_div(stop - start, PANEL)):
         left = start + panel * PANEL
         measure_panel(desk, job.ranks.row + left, <int>min(stop - left, <int64_t>PANEL))
+        _add_down(job, desk, top, left, min(left + PANEL, stop), start != top)
         _add_across(job, desk, top, left, min(left + PANEL, stop))
-        if start != top:
-            _add_down(job, desk, top, left, min(left + PANEL, stop))
     return OK
+
+
+cdef void _add_down(
+    const Round* job, const Pairwise* desk, int64_t top, int64_t left, int64_t right, bint wanted
+) noexcept nogil:
+    """Add a panel's distances to the sums of its own rows, and leave those across in `found`."""
+    cdef int64_t first = 0, stop, j
+    cdef double[PANEL] sums
+    cdef int32_t cluster
+    while first < desk.count:
+        cluster = job.ranks.cluster[top + first]
+        stop = min(job.ranks.ends[cluster] - top, desk.count)
+        desk.data.kernels.add_panel(desk.out + first * PANEL, stop - first, desk.found + first, sums)
+        for j in range(right - left if wanted else 0):
+            job.running[left + j] += sums[j]
+        if wanted and top + stop == job.ranks.ends[cluster]:
+            _finish(job, cluster, left, right)
+        first = stop
 
 
 cdef void _add_across(
     const Round* job, const Pairwise* desk, int64_t top, int64_t left, int64_t right
 ) noexcept nogil:
-    """Add a panel's distances to the sums of the block's rows."""
-    cdef int64_t first = left, stop, r
+    """Add them to the sums of the block's rows."""
+    cdef double* running = job.running + top
+    cdef int64_t first = left, stop, r, j
     cdef int32_t cluster
     while first < right:
         cluster = job.ranks.cluster[first]
         stop = min(job.ranks.ends[cluster], right)
-        for r in range(desk.count):
-            job.running[top + r] += _sum(desk.out + r * PANEL + first - left, stop - first)
+        if stop - first == PANEL:
+            for r in range(desk.count):
+                running[r] += desk.found[r]
+        else:
+            for j in range(first - left, stop - left):
+                for r in range(desk.count):
+                    running[r] += desk.out[r * PANEL + j]
         if stop == job.ranks.ends[cluster]:
             _finish(job, cluster, top, top + desk.count)
-        first = stop
-
-
-cdef inline double _sum(const double* values, int64_t count) noexcept nogil:
-    cdef double[4] sums
-    cdef double total = 0
-    cdef int64_t i
-    if count < PANEL:
-        for i in range(count):
-            total += values[i]
-        return total
-    for i in range(4):
-        sums[i] = ((values[i] + values[i + 4]) + (values[i + 8] + values[i + 12])) + (
-            (values[i + 16] + values[i + 20]) + (values[i + 24] + values[i + 28])
-        )
-    return (sums[0] + sums[2]) + (sums[1] + sums[3])
-
-
-cdef void _add_down(
-    const Round* job, const Pairwise* desk, int64_t top, int64_t left, int64_t right
-) noexcept nogil:
-    """Add a panel's distances to the sums of its own rows."""
-    cdef int64_t first = top, stop, r, j
-    cdef const double* line
-    cdef double[PANEL] sums
-    cdef int32_t cluster
-    while first < top + desk.count:
-        cluster = job.ranks.cluster[first]
-        stop = min(job.ranks.ends[cluster], top + desk.count)
-        for j in range(PANEL):
-            sums[j] = 0
-        for r in range(first - top, stop - top):
-            line = desk.out + r * PANEL
-            for j in range(PANEL):
-                sums[j] += line[j]
-        for j in range(right - left):
-            job.running[left + j] += sums[j]
-        if stop == job.ranks.ends[cluster]:
-            _finish(job, cluster, left, right)
         first = stop
 
 

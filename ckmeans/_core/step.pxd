@@ -17,6 +17,9 @@ cdef struct Summary:
 cdef Status step(
     Data* data, const double* centers, int32_t* labels, double* distances, Summary* summary
 ) noexcept nogil
+cdef Status weigh_distances(
+    const Data* data, const double* distances, double* total
+) noexcept nogil
 cdef Status summarize(Data* data, const int32_t* labels, Summary* summary) noexcept nogil
 cdef Status cluster_means(
     Data* data, const int32_t* labels, int32_t k, double* centers

@@ -21,10 +21,12 @@ cdef Status step(
     )
     if distances == NULL:
         return status or inertia(data, centers, summary.k, labels, &summary.inertia)
-    return status or _weigh(data, distances, &summary.inertia)
+    return status or weigh_distances(data, distances, &summary.inertia)
 
 
-cdef Status _weigh(const Data* data, const double* distances, double* total) noexcept nogil:
+cdef Status weigh_distances(
+    const Data* data, const double* distances, double* total
+) noexcept nogil:
     cdef double[TILE] weights
     cdef int64_t tile, r
     total[0] = 0

@@ -9,7 +9,8 @@ cdef struct Stream:
     int32_t k
     double* centers
     double* counts  # the weight behind each centre, not scaled
-    double starved  # below this share of the highest count
+    double* support  # the same, but a revived centre starts level with the weakest sound one
+    double starved  # below this share of the highest support
     uint64_t seed
     int64_t n_steps
     int64_t unchecked  # rows since the last look for starved clusters

@@ -3,21 +3,31 @@
 Each centre is the running mean of the rows that it has been given.
 """
 
-from libc.math cimport INFINITY, isfinite, sqrt
+from libc.math cimport isfinite, sqrt
 from libc.string cimport memcpy
 
-from .base cimport NOT_FINITE, OK, Arena, ceil_div, new_arena, release, status_of, take
+from .assign cimport assign
+from .base cimport (
+    NOT_FINITE,
+    OK,
+    Arena,
+    ceil_div,
+    new_arena,
+    release,
+    status_of,
+    take,
+    take_zeros,
+)
 from .centers cimport round_center
+from .data cimport fetch_entries, fetch_weights
 from .distances cimport distance_between
-from .plusplus cimport plusplus
-from .random cimport Random, hash_at, new_random
-from .step cimport Summary, merge_mean, step
+from .isa cimport Entries
+from .revive cimport revive
+from .rows cimport is_sparse
+from .step cimport Summary, merge_mean, step, weigh_distances
 from .team cimport parallel_for, task_size
 from .tuning cimport sum_cost
 from .urn cimport Urn, open_urn
-
-# A starved cluster stays if merging it would cost this share of a mean cluster's inertia.
-cdef double WORTH_KEEPING = 0.1
 
 
 cdef struct Lesson:
@@ -26,6 +36,11 @@ cdef struct Lesson:
     Summary summary
     double* shifts
     int64_t block
+
+    # Sparse rows skip the summary, whose k x d sums would dwarf a batch.
+    int64_t* first  # each cluster's rows are a linked list that ends in -1
+    int64_t* after
+    double* scratch  # per thread, a mean and two arrays of zeros
 
 
 cdef Status learn(Data* batch, Stream* stream, double* inertia, double* shift) noexcept nogil:
@@ -37,19 +52,13 @@ cdef Status learn(Data* batch, Stream* stream, double* inertia, double* shift) n
     cdef Lesson job
     cdef Urn urn
     job.batch, job.stream, job.block = batch, stream, task_size(batch.team, k, cost, 1, k)
-    job.shifts = <double*>take(&arena, k, sizeof(double))
-    job.summary = Summary(
-        k=stream.k,
-        means=<double*>take(&arena, k * batch.pitch, sizeof(double)),
-        weights=<double*>take(&arena, k, sizeof(double)),
-        sizes=<int64_t*>take(&arena, k, sizeof(int64_t)),
-        inertia=0,
-    )
+    job.shifts = <double*>take_zeros(&arena, k, sizeof(double))
+    job.summary.k, job.summary.weights = stream.k, <double*>take_zeros(&arena, k, sizeof(double))
     cdef Status status = (
         open_urn(&urn, batch, &arena)
-        or step(batch, stream.centers, labels, urn.mass, &job.summary)
+        or _study(&job, labels, urn.mass, &arena)
         or parallel_for(batch.team, _move_block, &job, ceil_div(k, job.block), k * cost)
-        or _revive(&job, &urn, &arena)
+        or revive(stream, &urn, labels, &job.summary, job.shifts)
     )
     inertia[0], shift[0] = job.summary.inertia, 0
     for j in range(k if status == OK else 0):
@@ -59,27 +68,99 @@ cdef Status learn(Data* batch, Stream* stream, double* inertia, double* shift) n
     return status
 
 
+cdef Status _study(Lesson* job, int32_t* labels, double* distances, Arena* arena) noexcept nogil:
+    cdef Data* batch = job.batch
+    cdef int64_t k = job.stream.k, row
+    if not is_sparse(&batch.rows):
+        job.summary.means = <double*>take(arena, k * batch.pitch, sizeof(double))
+        job.summary.sizes = <int64_t*>take(arena, k, sizeof(int64_t))
+        return status_of(arena) or step(batch, job.stream.centers, labels, distances, &job.summary)
+    job.first = <int64_t*>take(arena, k + batch.rows.n, sizeof(int64_t))
+    job.scratch = <double*>take_zeros(arena, batch.team.size * 3 * batch.pitch, sizeof(double))
+    cdef Status status = (
+        status_of(arena)
+        or assign(batch, job.stream.centers, job.stream.k, 1, labels, distances)
+        or weigh_distances(batch, distances, &job.summary.inertia)
+    )
+    if status == OK:
+        job.after = job.first + k
+        for row in range(k):
+            job.first[row] = -1
+        for row in range(batch.rows.n):
+            job.after[row], job.first[labels[row]] = job.first[labels[row]], row
+    return status
+
+
 cdef Status _move_block(void* context, int64_t block, int thread) noexcept nogil:
     cdef Lesson* job = <Lesson*>context
     cdef const Data* data = job.batch
-    cdef int64_t d = data.rows.d, j
+    cdef Stream* stream = job.stream
     cdef double* center
     cdef double* mean
     cdef double weight
-    for j in range(block * job.block, min((block + 1) * job.block, <int64_t>job.stream.k)):
-        center, mean = job.stream.centers + j * data.pitch, job.summary.means + j * data.pitch
-        weight, job.shifts[j] = job.summary.weights[j] / data.weight_scale, 0
-        if weight == 0:
+    cdef int64_t j
+    for j in range(block * job.block, min((block + 1) * job.block, <int64_t>stream.k)):
+        center = stream.centers + j * data.pitch
+        mean = _merge_sparse(job, j, thread) if is_sparse(&data.rows) else _merge(job, j)
+        if mean == NULL:
             continue
-        if job.stream.counts[j] > 0:
-            merge_mean(mean, &weight, center, job.stream.counts[j], d)
-        job.stream.counts[j] = weight * _length(data, mean) if data.cosine else weight
+        weight = job.summary.weights[j] / data.weight_scale
+        stream.support[j] += weight
+        stream.counts[j] += weight
+        if data.cosine:
+            stream.counts[j] *= _length(data, mean)
         if round_center(data, mean):
-            job.shifts[j] = distance_between(&data.kernels, mean, center, d)
+            job.shifts[j] = distance_between(&data.kernels, mean, center, data.rows.d)
             memcpy(center, mean, data.pitch * sizeof(double))
-        if not isfinite(weight + job.shifts[j]):
+        if not isfinite(stream.support[j] + job.shifts[j]):
             return NOT_FINITE
     return OK
+
+
+cdef double* _merge(const Lesson* job, int64_t j) noexcept nogil:
+    """Return the mean of a cluster's old and new rows, or NULL if no new one has weight."""
+    cdef const Data* data = job.batch
+    cdef double* mean = job.summary.means + j * data.pitch
+    cdef double weight = job.summary.weights[j], count = job.stream.counts[j] * data.weight_scale
+    if weight == 0:
+        return NULL
+    merge_mean(mean, &weight, job.stream.centers + j * data.pitch, count, data.rows.d)
+    return mean
+
+
+cdef double* _merge_sparse(const Lesson* job, int64_t j, int thread) noexcept nogil:
+    """The same, from the rows' differences to the centre, so that copies of it change nothing."""
+    cdef const Data* data = job.batch
+    cdef const double* center = job.stream.centers + j * data.pitch
+    cdef double* mean = job.scratch + thread * 3 * data.pitch
+    cdef double* pull = mean + data.pitch
+    cdef double* met = pull + data.pitch  # the weight of the rows that store each column
+    cdef double count = job.stream.counts[j] * data.weight_scale, added = 0, weight
+    cdef int64_t row = job.first[j], i, t
+    cdef Entries entries
+    while row >= 0:
+        fetch_weights(data, &row, 1, &weight)
+        fetch_entries(data, thread, row, &entries)
+        for i in range(entries.count):
+            t = entries.column[i]
+            pull[t] += weight * (entries.value[i] - center[t])
+            met[t] += weight
+        added, row = added + weight, job.after[row]
+    job.summary.weights[j] = added
+    if added == 0:
+        return NULL
+    row, weight = job.first[j], count / (count + added)
+    for t in range(data.rows.d):
+        mean[t] = weight * center[t]
+    while row >= 0:
+        fetch_entries(data, thread, row, &entries)
+        for i in range(entries.count):
+            t = entries.column[i]
+            if met[t] != 0:
+                mean[t] = center[t] + (pull[t] - (added - met[t]) * center[t]) / (count + added)
+                pull[t] = met[t] = 0
+        row = job.after[row]
+    return mean
 
 
 cdef double _length(const Data* data, const double* mean) noexcept nogil:
@@ -87,64 +168,3 @@ cdef double _length(const Data* data, const double* mean) noexcept nogil:
     cdef double[3] norm
     data.kernels.long_norm(mean, data.rows.d, norm)
     return sqrt(norm[0])
-
-
-cdef Status _revive(Lesson* job, Urn* urn, Arena* arena) noexcept nogil:
-    """Move starved centres to rows of the batch, drawn as in k-means++."""
-    cdef Stream* stream = job.stream
-    cdef const Data* data = job.batch
-    cdef int32_t* starved = <int32_t*>take(arena, stream.k, sizeof(int32_t))
-    cdef double least = INFINITY
-    cdef int32_t wanted = 0 if arena.failed else _list_starved(job, starved, &least)
-    if wanted == 0:
-        return status_of(arena)
-    cdef Random random = new_random(hash_at(stream.seed, stream.n_steps))
-    cdef int64_t* rows = <int64_t*>take(arena, wanted + 1, sizeof(int64_t))
-    cdef double* found = <double*>take(arena, (wanted + 1) * data.pitch, sizeof(double))
-    cdef int32_t count = 1, i  # The urn has the masses, so the centres so far are not read.
-    cdef Status status = status_of(arena) or plusplus(
-        urn, &random, 1, rows, found, &count, wanted + 1
-    )
-    for i in range(count - 1 if status == OK else 0):
-        found += data.pitch
-        round_center(data, found)
-        memcpy(stream.centers + starved[i] * data.pitch, found, data.pitch * sizeof(double))
-        stream.counts[starved[i]], job.shifts[starved[i]] = least, INFINITY
-    return status
-
-
-cdef int32_t _list_starved(Lesson* job, int32_t* out, double* least) noexcept nogil:
-    """List up to half a batch of them, and find the lowest count of the others."""
-    cdef Stream* stream = job.stream
-    cdef double highest = 0, total = 0, weight = 0
-    cdef int32_t count = 0, j
-    for j in range(stream.k):
-        highest, total = max(highest, stream.counts[j]), total + stream.counts[j]
-        weight += job.summary.weights[j]
-    stream.unchecked += job.batch.rows.n
-    cdef double bar = 0
-    if stream.unchecked >= 10 * <int64_t>stream.k:
-        bar, stream.unchecked = min(stream.starved, 1.0) * highest, 0
-    cdef double worth = WORTH_KEEPING * total / stream.k * (job.summary.inertia / weight)
-    for j in range(stream.k if weight > 0 and stream.starved > 0 else 0):
-        if stream.counts[j] == 0 or (stream.counts[j] < bar and _is_spare(job, j, worth)):
-            out[count] = j
-            count += 2 * count < job.batch.rows.n
-        else:
-            least[0] = min(least[0], stream.counts[j])
-    return count if least[0] < INFINITY else 0
-
-
-cdef bint _is_spare(const Lesson* job, int32_t j, double worth) noexcept nogil:
-    """A small cluster that lies far from all others is a real one."""
-    cdef const Data* data = job.batch
-    cdef const double* centers = job.stream.centers
-    cdef double apart
-    cdef int32_t i
-    for i in range(job.stream.k):
-        apart = distance_between(
-            &data.kernels, centers + i * data.pitch, centers + j * data.pitch, data.rows.d
-        )
-        if i != j and job.stream.counts[j] * apart < worth:
-            return True
-    return False

@@ -170,11 +170,13 @@ typedef struct {
     void (*panel_distances)(ck_batch *batch, const double *panel, double *out);
     /* out[r] = the squared length of row r, unscaled, summed as a distance is. */
     void (*norms)(const ck_batch *batch, double *out);
-    /* out[r, j] = norms[r] + panel[d, j] + the product of row r and column j of the panel, or
-     * its root. That is for CK_PANEL_ROWS rows and a (d + 1) x CK_PANEL panel. Return the rows
-     * that have an entry, before the root, which is not above `least` times their norm. */
-    int (*pairwise)(const double *rows, const double *norms, const double *panel, int64_t d,
-                    double least, int root, double *out);
+    /* out[r, j] = norms[r] + panel[d, j] + the product of row r and column j of a
+     * (d + 1) x CK_PANEL panel, or the root of that. A row is `unsure` unless all its entries,
+     * before the root, are above `least` times its norm. Rows are padded to CK_PANEL_ROWS. */
+    void (*pairwise)(const double *rows, const double *norms, int64_t count, const double *panel,
+                     int64_t d, double least, int root, double *out, uint8_t *unsure);
+    /* Sum a count x CK_PANEL array both ways. */
+    void (*add_panel)(const double *panel, int64_t count, double *row_sums, double *column_sums);
     /* out[j] = the sum of value * table[column * width + j], for a multiple of 8 as `width`. */
     void (*sparse_products)(const ck_entries *row, const double *table, int64_t width,
                             double *out);

@@ -60,6 +60,7 @@ const ck_kernels TABLE(NAME) = {
     .panel_distances = panel_distances,
     .norms = norms,
     .pairwise = pairwise,
+    .add_panel = add_panel,
     .sparse_products = sparse_products,
     .long_norm = long_norm,
     .accumulate = accumulate,
