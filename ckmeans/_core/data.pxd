@@ -1,7 +1,7 @@
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from .base cimport Arena, Status
-from .isa cimport TILE, Batch, Entries, Kernels
+from .isa cimport OF_DOUBLES, OF_SINGLES, TILE, Batch, Entries, Kernels
 from .rows cimport Chunk, Rows, is_sparse, row_in_x
 from .team cimport Team
 from .tuning cimport exact_cost, sparse_exact_cost
@@ -51,6 +51,9 @@ cdef Data subset_of(
 cdef void fetch(
     const Data* data, int thread, const int64_t* index, int count, Batch* batch
 ) noexcept nogil
+cdef void fetch_floats(
+    const Data* data, int thread, const int64_t* index, int count, Batch* batch
+) noexcept nogil
 cdef double fetch_entries(
     const Data* data, int thread, int64_t row, Entries* entries
 ) noexcept nogil
@@ -66,13 +69,13 @@ cdef inline char* staging_of(const Data* data, int thread) noexcept nogil:
 
 cdef inline double value_at(const Batch* batch, int r, int64_t t) noexcept nogil:
     cdef double factor = batch.factor[r] if batch.scaled else 1
-    if batch.single:
+    if batch.type == OF_SINGLES:
         return (<const float*>batch.row[r])[t] * factor
     return (<const double*>batch.row[r])[t] * factor
 
 
 cdef inline Batch* lone_row(Batch* batch, const double* values, int64_t d) noexcept nogil:
-    batch.row[0], batch.d, batch.count, batch.single, batch.scaled = values, d, 1, False, False
+    batch.row[0], batch.d, batch.count, batch.type, batch.scaled = values, d, 1, OF_DOUBLES, False
     return batch
 
 

@@ -52,10 +52,23 @@ cdef Data subset_of(
 cdef void fetch(
     const Data* data, int thread, const int64_t* index, int count, Batch* batch
 ) noexcept nogil:
-    """Load at most `data.batch` dense rows. They last until the thread's next fetch."""
+    """Load at most `data.batch` dense rows for a kernel. They last until the thread's next."""
+    _fetch(data, thread, index, count, not data.cosine, batch)
+
+
+cdef void fetch_floats(
+    const Data* data, int thread, const int64_t* index, int count, Batch* batch
+) noexcept nogil:
+    """The same in float32 or float64, for `value_at`."""
+    _fetch(data, thread, index, count, False, batch)
+
+
+cdef inline void _fetch(
+    const Data* data, int thread, const int64_t* index, int count, bint narrow, Batch* batch
+) noexcept nogil:
     cdef int64_t[TILE] room
     index = rows_in_x(&data.rows, index, count, room)
-    load_batch(&data.rows, index, count, staging_of(data, thread), batch)
+    load_batch(&data.rows, index, count, narrow, staging_of(data, thread), batch)
     if data.cosine:
         _find_factors(data, index, batch)
 
@@ -120,7 +133,7 @@ cdef void read_row(const Data* data, int thread, int64_t row, double* out) noexc
         for t in range(entries.count):
             out[entries.column[t]] = entries.value[t]
         return
-    fetch(data, thread, &row, 1, &batch)
+    fetch_floats(data, thread, &row, 1, &batch)
     for t in range(batch.d):
         out[t] = value_at(&batch, 0, t)
 

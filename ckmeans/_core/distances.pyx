@@ -22,6 +22,7 @@ from .data cimport (
     distance_cost,
     fetch,
     fetch_entries,
+    fetch_floats,
     fetch_weights,
     list_rows,
     lone_row,
@@ -136,7 +137,7 @@ cdef bint _equals(const Data* data, int thread, int64_t row, const double* cente
                 return False
             met += entries.value[t] != 0
         return met == center[data.rows.d + NONZEROS]
-    fetch(data, thread, &row, 1, &batch)
+    fetch_floats(data, thread, &row, 1, &batch)
     for t in range(batch.d):
         if value_at(&batch, 0, t) != center[t]:
             return False

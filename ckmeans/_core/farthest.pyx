@@ -4,7 +4,15 @@ from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memmove
 
 from .base cimport OK, Arena, ceil_div, new_arena, release, status_of, take, take_zeros
-from .data cimport distance_cost, fetch, fetch_entries, fetch_weights, is_held, list_rows, value_at
+from .data cimport (
+    distance_cost,
+    fetch_entries,
+    fetch_floats,
+    fetch_weights,
+    is_held,
+    list_rows,
+    value_at,
+)
 from .distances cimport pair_distances
 from .isa cimport TILE, Batch, Entries
 from .random cimport hash_at
@@ -117,7 +125,7 @@ cdef uint64_t _fingerprint(const Data* data, int thread, int64_t row) noexcept n
         for t in range(entries.count):
             fingerprint += _hash(entries.column[t], entries.value[t])
     else:
-        fetch(data, thread, &row, 1, &batch)
+        fetch_floats(data, thread, &row, 1, &batch)
         for t in range(batch.d):
             fingerprint += _hash(t, value_at(&batch, 0, t))
     return fingerprint

@@ -8,7 +8,7 @@ from .base cimport OK, ceil_div, status_of, take, take_zeros
 from .basis cimport find_basis
 from .data cimport BY_COST, BYTES, NARROW, PLAIN, SHORTS, distance_cost
 from .frame cimport fit_frame, new_frame
-from .isa cimport FAR_CENTER, FAR_SCORE, MIN_RUN, TILE, Batch, Kernels, Terms
+from .isa cimport FAR_CENTER, FAR_SCORE, MIN_RUN, OF_DOUBLES, TILE, Batch, Kernels, Terms
 from .lines cimport open_lines, pack_lines
 from .rows cimport is_sparse
 from .team cimport parallel_for
@@ -253,7 +253,7 @@ cdef Status _pack_tile(void* context, int64_t index, int thread) noexcept nogil:
     cdef Tile* tile
     cdef Batch batch
     cdef int i, r
-    batch.d, batch.single, batch.scaled = screen.data.rows.d, False, False
+    batch.d, batch.type, batch.scaled = screen.data.rows.d, OF_DOUBLES, False
     batch.count = <int>min(job.count - index * TILE, <int64_t>TILE)
     for r in range(batch.count):
         batch.row[r] = screen.centers + ids[r] * screen.data.pitch

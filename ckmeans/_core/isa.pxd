@@ -1,6 +1,6 @@
 # Cython's view of kernels/kernels.h, which documents every name.
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
 
 
 cdef extern from "kernels/kernels.h" nogil:
@@ -11,6 +11,10 @@ cdef extern from "kernels/kernels.h" nogil:
         PANEL "CK_PANEL"
         PANEL_ROWS "CK_PANEL_ROWS"
         SUM_PARTS "CK_SUM_PARTS"
+        OF_DOUBLES "CK_DOUBLES"
+        OF_SINGLES "CK_SINGLES"
+        OF_HALVES "CK_HALVES"
+        OF_BYTES "CK_BYTES"
 
     const float FAR_ROW "CK_FAR_ROW"
     const float FAR_CENTER "CK_FAR_CENTER"
@@ -21,7 +25,7 @@ cdef extern from "kernels/kernels.h" nogil:
     ctypedef struct Batch "ck_batch":
         const void* row[TILE]
         int64_t d
-        int count, single, scaled
+        int count, type, scaled
         double factor[TILE]
 
     ctypedef struct Entries "ck_entries":
@@ -120,4 +124,5 @@ cdef extern from "kernels/bits.h" nogil:
     uint64_t first_rows "ck_first_rows"(int count)
     int pop_row "ck_pop_row"(uint64_t* rows)
     int count_rows "ck_count_rows"(uint64_t rows)
+    float widen_half "ck_widen_half"(uint16_t half)
     void prefetch "ck_prefetch"(const void* address)

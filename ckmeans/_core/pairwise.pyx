@@ -10,9 +10,9 @@ from libc.string cimport memchr, memcpy, memset
 
 from .base cimport clamp, take, take_zeros
 from .centers cimport read_center
-from .data cimport fetch, fetch_entries, is_blank, lone_row
+from .data cimport fetch_entries, fetch_floats, is_blank, lone_row
 from .distances cimport pair_distances
-from .isa cimport PANEL_ROWS, Batch, Entries
+from .isa cimport OF_DOUBLES, OF_SINGLES, PANEL_ROWS, Batch, Entries
 from .rows cimport is_sparse, prefetch_rows
 
 cdef double LEAST = 2.0 ** -16
@@ -99,15 +99,15 @@ cdef void _load_dense(
     cdef double factor
     cdef Batch batch
     while done < count:
-        fetch(data, job.thread, rows + done, <int>min(count - done, data.batch), &batch)
+        fetch_floats(data, job.thread, rows + done, <int>min(count - done, data.batch), &batch)
         for r in range(batch.count):
             factor = batch.factor[r] if batch.scaled else 1
-            if batch.single:
+            if batch.type == OF_SINGLES:
                 _shift(<const float*>batch.row[r], factor or NAN, job.origin, batch.d, out)
             else:
                 _shift(<const double*>batch.row[r], factor or NAN, job.origin, batch.d, out)
             batch.row[r], out = out, out + batch.d
-        batch.single = False
+        batch.type = OF_DOUBLES
         data.kernels.norms(&batch, norms + done)
         done += batch.count
 

@@ -66,7 +66,7 @@ cdef Rows sparse_rows(
 ) noexcept nogil
 cdef int64_t staging_bytes(const Rows* rows) noexcept nogil
 cdef void load_batch(
-    const Rows* rows, const int64_t* index, int count, char* staging, Batch* batch
+    const Rows* rows, const int64_t* index, int count, bint narrow, char* staging, Batch* batch
 ) noexcept nogil
 cdef Ahead rows_ahead(const Rows* rows, const int64_t* index, int count) noexcept nogil
 cdef void prefetch_rows(

@@ -14,7 +14,7 @@ from libc.stdlib cimport llabs
 from libc.string cimport memcpy
 
 from .base cimport CACHE_LINE, ceil_div
-from .isa cimport prefetch
+from .isa cimport OF_BYTES, OF_DOUBLES, OF_HALVES, OF_SINGLES, prefetch, widen_half
 
 
 cdef struct Half:
@@ -69,7 +69,7 @@ cdef Rows array_rows(
         row_bytes=d * size,
         single=_fits_float32(first.element),
         in_place=(
-            first.element >= FLOAT32
+            (first.element >= FLOAT16 or first.element == UINT8)
             and (column_stride == size or d == 1)
             and aligned
             and not first.swapped
@@ -112,7 +112,7 @@ cdef inline bint _fits_float32(Element element) noexcept nogil:
 cdef int64_t staging_bytes(const Rows* rows) noexcept nogil:
     """The room that `load_batch` needs for each row."""
     cdef int64_t size = rows.d * (4 if rows.single else 8)
-    if rows.in_place:
+    if rows.in_place and rows.first.element >= FLOAT32:
         return 0
     if size <= 2 * CACHE_LINE:
         return size
@@ -121,17 +121,22 @@ cdef int64_t staging_bytes(const Rows* rows) noexcept nogil:
 
 
 cdef void load_batch(
-    const Rows* rows, const int64_t* index, int count, char* staging, Batch* batch
+    const Rows* rows, const int64_t* index, int count, bint narrow, char* staging, Batch* batch
 ) noexcept nogil:
-    """Present the listed rows of X to the kernels, converted into `staging` if need be."""
+    """Present the listed rows of X to the kernels, converted into `staging` if need be.
+
+    Unless `narrow` types are welcome, they come as float32 or float64.
+    """
     cdef const char* data = rows.first.data
     cdef int64_t stride = rows.first.stride
     cdef int r
     batch.scaled = False
     batch.d = rows.d
     batch.count = count
-    batch.single = rows.single
-    if rows.in_place:
+    batch.type = OF_SINGLES if rows.single else OF_DOUBLES
+    if rows.in_place and (narrow or rows.first.element >= FLOAT32):
+        if rows.first.element < FLOAT32:
+            batch.type = OF_BYTES if rows.first.element == UINT8 else OF_HALVES
         for r in range(count):
             batch.row[r] = data + index[r] * stride
         return
@@ -315,25 +320,6 @@ cdef inline void _convert_one(stored* kind, const char* source, real* out) noexc
     cdef stored value
     memcpy(&value, source, sizeof(stored))  # the source need not be aligned
     if stored is Half:
-        out[0] = _widen(value.bits)
+        out[0] = widen_half(value.bits)
     else:
         out[0] = <real>value
-
-
-cdef inline float _widen(uint32_t half) noexcept nogil:
-    """float16 to float32, without branches and without subnormal arithmetic."""
-    cdef uint32_t exponent = half & 0x7C00u
-    cdef uint32_t subnormal = -<uint32_t>(exponent == 0)
-    cdef uint32_t special = -<uint32_t>(exponent == 0x7C00u)
-    # Rebias the exponent. A subnormal gains a leading one, worth 2^-14, to subtract.
-    cdef uint32_t bits = ((half & 0x7FFFu) << 13) + (112u << 23)
-    cdef uint32_t excess = subnormal & (113u << 23)
-    cdef float value, surplus
-    bits += (special & (112u << 23)) + (subnormal & (1u << 23))
-    memcpy(&value, &bits, 4)
-    memcpy(&surplus, &excess, 4)
-    value -= surplus
-    memcpy(&bits, &value, 4)
-    bits |= (half & 0x8000u) << 16
-    memcpy(&value, &bits, 4)
-    return value

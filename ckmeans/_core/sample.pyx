@@ -4,7 +4,7 @@ from libc.stdint cimport INT32_MAX, int32_t
 from libc.string cimport memcpy
 
 from .base cimport ALL_BLANK, OK, ceil_div, status_of, take
-from .data cimport distance_cost, fetch, list_rows, tile_weights
+from .data cimport distance_cost, fetch_floats, list_rows, tile_weights
 from .isa cimport TILE, Batch
 from .random cimport next_uniform
 from .rows cimport FLOAT32, FLOAT64, Chunk, Indices, array_rows, is_sparse, prefetch_rows
@@ -74,7 +74,7 @@ cdef Status _copy_tile(void* context, int64_t tile, int thread) noexcept nogil:
     cdef Batch batch
     prefetch_rows(&job.data.rows, rows, count)
     while done < count:
-        fetch(job.data, thread, rows + done, min(count - done, job.data.batch), &batch)
+        fetch_floats(job.data, thread, rows + done, min(count - done, job.data.batch), &batch)
         for r in range(batch.count):
             memcpy(job.values + rows[done + r] * job.row_bytes, batch.row[r], job.row_bytes)
             if batch.scaled:

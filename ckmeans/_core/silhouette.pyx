@@ -1,8 +1,9 @@
 """What the silhouette (Rousseeuw, 1987) needs of all pairs of rows, each measured once.
 
 A task takes two blocks of the sorted rows, and adds to the sums of both. Blocks i and j meet in
-round i + j. So no block has two tasks in a round, and each meets the others in order: one running
-sum per row is enough, and threads have no effect on any bit.
+round i + j, modulo their number. So each block has one task in a round, and meets the others in
+order, from some block round to the one before it. Two sums per row are then enough, and threads
+have no effect on any bit.
 """
 
 from libc.math cimport INFINITY
@@ -38,18 +39,21 @@ from .tuning cimport SCRATCH_BYTES
 cdef struct Round:
     Ranks ranks
     double* running  # for each row, the sum over the cluster that it is meeting
+    double* opening  # and that over the cluster in the middle of which it began
     Pairwise* desks
-    int64_t block, number, first
+    int64_t block, blocks, number
 
 
 cdef Status silhouette_sums(Data* data, Ranks ranks) noexcept nogil:
     cdef Arena arena = new_arena()
     cdef int64_t block = pairwise_block(data), blocks = ceil_div(ranks.n, block), i, count
-    cdef Round job = Round(ranks, NULL, NULL, block, 0, 0)
+    cdef Round job = Round(ranks, NULL, NULL, NULL, block, blocks, 0)
+    cdef int32_t cluster
     cdef double room = SCRATCH_BYTES + 0.04 * data.rows.n * data.rows.row_bytes
     cdef double cost = min(block, ranks.n) ** 2 * distance_cost(data) / 8
     data.team.size = <int>clamp(room / pairwise_bytes(data), 1, data.team.size)
     job.running = <double*>take_zeros(&arena, ranks.n, sizeof(double))
+    job.opening = <double*>take(&arena, ranks.n, sizeof(double))
     job.desks = <Pairwise*>take(&arena, data.team.size, sizeof(Pairwise))
     for i in range(0 if arena.failed else data.team.size):
         open_pairwise(&job.desks[i], data, <int>i, &arena)
@@ -57,11 +61,14 @@ cdef Status silhouette_sums(Data* data, Ranks ranks) noexcept nogil:
         ranks.other[i] = INFINITY
     cdef double* point = <double*>take(&arena, data.pitch, sizeof(double))
     cdef Status status = status_of(&arena) or _check_range(data, point)
-    while status == OK and job.number < 2 * blocks - 1:
-        job.first = max(job.number - blocks + 1, 0)
-        count = job.number // 2 - job.first + 1
+    while status == OK and job.number < blocks:
+        count = job.number // 2 + 1 + (blocks - job.number) // 2
         status = parallel_for(data.team, _meet, &job, count, count * cost)
         job.number += 1
+    for i in range(ranks.n if status == OK else 0):
+        cluster = _entered_midway(&job, i)
+        if cluster >= 0:
+            _conclude(&ranks, i, cluster, job.opening[i] + job.running[i])
     release(&arena)
     return status
 
@@ -76,8 +83,10 @@ cdef Status _check_range(Data* data, double* point) noexcept nogil:
 cdef Status _meet(void* context, int64_t task, int thread) noexcept nogil:
     cdef const Round* job = <Round*>context
     cdef Pairwise* desk = &job.desks[thread]
-    cdef int64_t top = (job.first + task) * job.block, n = job.ranks.n
-    cdef int64_t start = job.number * job.block - top, stop = min(start + job.block, n), panel, left
+    cdef int64_t i = task if task <= job.number // 2 else task + (job.number + 1) // 2
+    cdef int64_t top = i * job.block, n = job.ranks.n, panel, left
+    cdef int64_t start = (job.number - i + job.blocks) % job.blocks * job.block
+    cdef int64_t stop = min(start + job.block, n)
     load_block(desk, job.ranks.row + top, min(job.block, n - top))
     for panel in range(ceil_div(stop - start, PANEL)):
         left = start + panel * PANEL
@@ -128,13 +137,29 @@ cdef void _add_across(
 
 
 cdef void _finish(const Round* job, int32_t cluster, int64_t start, int64_t stop) noexcept nogil:
-    """These rows have now met the whole cluster."""
-    cdef const Ranks* ranks = &job.ranks
-    cdef double size = ranks.ends[cluster] - (ranks.ends[cluster - 1] if cluster else 0)
+    """These rows, of one block, have now met the cluster's last row."""
+    cdef bint partly = cluster == _entered_midway(job, start)
     cdef int64_t i
     for i in range(start, stop):
-        if ranks.cluster[i] == cluster:
-            ranks.own[i] = job.running[i]
+        if partly:
+            job.opening[i] = job.running[i]
         else:
-            ranks.other[i] = min(ranks.other[i], job.running[i] / size)
+            _conclude(&job.ranks, i, cluster, job.running[i])
         job.running[i] = 0
+
+
+cdef inline int32_t _entered_midway(const Round* job, int64_t i) noexcept nogil:
+    """The cluster in the middle of which row i begins, or -1."""
+    cdef int64_t first = (job.blocks - i // job.block) % job.blocks * job.block
+    cdef const int32_t* cluster = job.ranks.cluster + first
+    return cluster[0] if first > 0 and cluster[-1] == cluster[0] else -1
+
+
+cdef inline void _conclude(
+    const Ranks* ranks, int64_t i, int32_t cluster, double total
+) noexcept nogil:
+    cdef double size = ranks.ends[cluster] - (ranks.ends[cluster - 1] if cluster else 0)
+    if ranks.cluster[i] == cluster:
+        ranks.own[i] = total
+    else:
+        ranks.other[i] = min(ranks.other[i], total / size)

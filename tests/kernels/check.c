@@ -15,8 +15,11 @@ enum { MAX_D = 300, MAX_K = CK_TILE };
 
 static int test_case, n, d, k;
 static ck_kernels kernels, portable;
-static double rows[CK_TILE][MAX_D], centers[MAX_K * MAX_D], origin[MAX_D];
+static double rows[CK_TILE][MAX_D], stored_rows[CK_TILE][MAX_D];
+static double centers[MAX_K * MAX_D], origin[MAX_D];
 static float single_rows[CK_TILE][MAX_D], single_origin[MAX_D];
+static uint16_t half_rows[CK_TILE][MAX_D];
+static uint8_t byte_rows[CK_TILE][MAX_D];
 static int32_t ids[MAX_K];
 static ck_batch batch;
 static ck_frame frame = {origin, single_origin, 0.125, 0, 0};
@@ -47,17 +50,22 @@ static double value(void) {
 static void make_case(void) {
     static const int widths[] = {1, 2, 3, 4, 7, 8, 13, 32, 127, 128, 129, 257, MAX_D};
     d = widths[test_case % 13], n = 1 + uniform() * CK_TILE, k = 1 + uniform() * MAX_K;
-    batch = (ck_batch){.d = d, .count = n, .single = test_case % 3 == 0};
+    int kind = test_case / 52;
+    batch = (ck_batch){.d = d, .count = n, .type = kind % 4, .scaled = kind >= 4};
     frame.gamma = (4 * d + 16) * 0x1p-24, frame.tiny = d * 0x1p-90;
     for (int t = 0; t < d; t++) origin[t] = single_origin[t] = 100;
     for (int i = 0; i < k * d; i++) centers[i] = value();
     for (int j = 0; j < k; j++) ids[j] = k - 1 - j;
     for (int r = 0; r < n; r++) {
         for (int t = 0; t < d; t++) {
-            single_rows[r][t] = rows[r][t] = r == 0 ? centers[t] : value();
-            if (batch.single) rows[r][t] = single_rows[r][t];
+            double x = r == 0 ? centers[t] : value(), whole = fmin(fmax(round(x), 64), 127);
+            rows[r][t] = batch.type == CK_DOUBLES ? x : batch.type == CK_SINGLES ? (float)x : whole;
+            half_rows[r][t] = 0x5400 + 16 * (whole - 64), byte_rows[r][t] = whole;
+            stored_rows[r][t] = rows[r][t] * (batch.scaled ? 1 << r % 5 : 1);
+            single_rows[r][t] = stored_rows[r][t];
         }
-        batch.row[r] = batch.single ? (void *)single_rows[r] : (void *)rows[r];
+        void *by_type[] = {stored_rows[r], single_rows[r], half_rows[r], byte_rows[r]};
+        batch.row[r] = by_type[batch.type], batch.factor[r] = 1.0 / (1 << r % 5);
     }
 }
 
@@ -176,8 +184,10 @@ static void check_form(int form, ck_screen *screen) {
 }
 
 static void check_a_far_row(void) {
+    if (batch.type == CK_BYTES) return;
+    half_rows[n - 1][0] = 0x7C00; /* infinity */
     float upper[CK_TILE], lower[CK_TILE];
-    single_rows[n - 1][d - 1] = rows[n - 1][d - 1] = test_case % 2 ? NAN : 1e30;
+    single_rows[n - 1][d - 1] = stored_rows[n - 1][d - 1] = test_case % 2 ? NAN : 1e30;
     pack_centers(FLOATS);
     load(&batch, FLOATS, CK_FAR_ROW);
     kernels.screen(tile, &packed, ids, k, NULL);
@@ -228,8 +238,10 @@ static void check_float64(void) {
     int lanes = kernels.lanes;
     for (int i = 0; i < d * lanes; i++) panel[i] = centers[i % lanes % k * d + i / lanes];
     kernels.panel_distances(&batch, panel, found);
-    for (int i = 0; i < n * lanes; i++)
-        REQUIRE(found[i] == sqrt(distance(rows[i / lanes], centers + i % lanes % k * d)));
+    for (int i = 0; i < n * lanes; i++) {
+        double square = distance(rows[i / lanes], centers + i % lanes % k * d);
+        REQUIRE(found[i] == (batch.scaled ? square : sqrt(square)));
+    }
 
     average(&kernels, weights, unit, mean);
     average(&portable, weights, unit, expected);
@@ -241,6 +253,55 @@ static void check_float64(void) {
     }
 }
 
+/* Each float64 result of the kernels for pairs of rows and for sparse rows, one after another. */
+enum { PAIRS = (CK_TILE + CK_PANEL_ROWS) * CK_PANEL };
+typedef struct {
+    double pairs[PAIRS], across[CK_TILE], down[CK_PANEL], products[CK_PANEL], norm[3];
+    uint8_t unsure[CK_TILE + 8];
+} products;
+
+static void multiply(const ck_kernels *with, const double *panel, ck_entries *entries,
+                     products *out) {
+    static double x[(CK_TILE + CK_PANEL_ROWS) * MAX_D], norms[CK_TILE + CK_PANEL_ROWS];
+    memset(out, 0, sizeof *out);
+    for (int r = 0; r < n; r++) {
+        for (int t = 0; t < d; t++) x[r * d + t] = rows[r][t] - origin[t];
+        norms[r] = distance(rows[r], origin);
+    }
+    with->pairwise(x, norms, n, panel, d, 0x1p-16, 0, out->pairs, out->unsure);
+    with->add_panel(out->pairs, n, out->across, out->down);
+    with->sparse_products(entries, panel, CK_PANEL, out->products);
+    with->long_norm(centers, d, out->norm);
+}
+
+static void check_products(void) {
+    static double panel[(MAX_D + 1) * CK_PANEL];
+    static float table[MAX_D * CK_PANEL], sparse_scores[CK_PANEL];
+    static int32_t columns[MAX_D];
+    static products found, expected;
+    for (int j = 0; j < CK_PANEL; j++) {
+        for (int t = 0; t < d; t++)
+            table[t * CK_PANEL + j] = panel[t * CK_PANEL + j] = 2 * (100 - centers[j % k * d + t]);
+        panel[d * CK_PANEL + j] = distance(centers + j % k * d, origin);
+    }
+    ck_entries entries = {columns, rows[0], (d + 1) / 2};
+    for (int i = 0; i < entries.count; i++) columns[i] = d - 1 - 2 * i;
+    multiply(&kernels, panel, &entries, &found);
+    multiply(&portable, panel, &entries, &expected);
+    REQUIRE(!memcmp(&found, &expected, sizeof found));
+    kernels.sparse_scores(&entries, 0.5, table, CK_PANEL, CK_PANEL, sparse_scores);
+    for (int j = 0; j < CK_PANEL; j++) {
+        double product = 0, size = 0, square = distance(rows[n - 1], centers + j % k * d);
+        for (int i = 0; i < entries.count; i++) {
+            product += rows[0][i] * panel[columns[i] * CK_PANEL + j];
+            size += fabs(rows[0][i] * panel[columns[i] * CK_PANEL + j]);
+        }
+        REQUIRE(found.products[j] == product);
+        REQUIRE(fabs(2 * sparse_scores[j] - product) <= (entries.count + 2) * 0x1p-24 * size);
+        REQUIRE(fabs(found.pairs[(n - 1) * CK_PANEL + j] - square) < 1e-6);
+    }
+}
+
 int main(int argc, char **argv) {
     REQUIRE(argc == 2 && ck_choose_kernels(argv[1], &kernels));
     ck_choose_kernels("portable", &portable);
@@ -248,9 +309,10 @@ int main(int argc, char **argv) {
     extern const ck_kernels EMULATED;
     kernels = EMULATED;
 #endif
-    for (test_case = 0; test_case < 2 * 3 * 4 * 13; test_case++) {
+    for (test_case = 0; test_case < 6 * 4 * 13; test_case++) {
         make_case();
         check_float64();
+        check_products();
         check_form(FLOATS, kernels.screen);
         check_form(SHORTS, kernels.screen_shorts);
         check_form(BYTES, kernels.screen_bytes);

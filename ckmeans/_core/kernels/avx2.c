@@ -5,7 +5,7 @@
 #include <immintrin.h>
 
 #define NAME avx2
-#define TARGET USING("avx2,fma")
+#define TARGET USING("avx2,fma,f16c")
 #define TARGET_BYTES TARGET
 #define LANES 8
 #define DOUBLE_LANES 4
@@ -30,7 +30,9 @@ typedef __m256i words;
 #define v_join(quads) _mm256_insertf128_ps(_mm256_castps128_ps256((quads)[0]), (quads)[1], 1)
 #define each_quad _mm256_broadcastsi128_si256
 #define d_tree(s) tree_of_halves(s[0], s[1])
-#define d_widen(p) _mm256_cvtps_pd(_mm_loadu_ps(p))
+#define d_widen(p) _mm256_cvtps_pd(q_load(p))
+#define d_halves(p) _mm256_cvtps_pd(q_halves(p))
+#define d_bytes(p) _mm256_cvtepi32_pd(four_bytes(p))
 
 /* Widening every product to 32 bits would halve the speed, so each half of a word keeps a
  * 16-bit sum for a whole run. Products of pairs cannot saturate, as 2 * 180 * 90 < 2^15.

@@ -5,8 +5,8 @@
 #include <immintrin.h>
 
 #define NAME avx512
-#define TARGET USING("avx2,fma,avx512f,avx512dq")
-#define TARGET_BYTES USING("avx2,fma,avx512f,avx512dq,avx512bw,avx512vnni")
+#define TARGET USING("avx2,fma,f16c,avx512f,avx512dq")
+#define TARGET_BYTES USING("avx2,fma,f16c,avx512f,avx512dq,avx512bw,avx512vnni")
 #define LANES 16
 #define DOUBLE_LANES 8
 
@@ -31,7 +31,9 @@ typedef __m512i words;
 #define d_all_above(a, b) (_mm512_cmp_pd_mask(a, b, _CMP_GT_OQ) == 0xff)
 #define each_quad _mm512_broadcast_i32x4
 #define d_tree(s) tree_of_halves(_mm512_castpd512_pd256(s[0]), _mm512_extractf64x4_pd(s[0], 1))
-#define d_widen(p) _mm512_cvtps_pd(_mm256_loadu_ps(p))
+#define d_widen(p) _mm512_cvtps_pd(_mm256_loadu_ps((const float *)(p)))
+#define d_halves(p) _mm512_cvtps_pd(_mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)(p))))
+#define d_bytes(p) _mm512_cvtps_pd(_mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(low_half(p))))
 
 INLINE floats v_join(const quad *quads) {
     floats out = _mm512_insertf32x4(_mm512_castps128_ps512(quads[0]), quads[1], 1);

@@ -27,7 +27,7 @@ static int has(uint64_t bits, uint64_t wanted) { return (bits & wanted) == wante
 
 static int list_candidates(candidate *out) {
     enum { EAX, EBX, ECX };
-    enum { FMA = 1 << 12, OSXSAVE = 1 << 27, AVX = 1 << 28 };                          /* 1, ECX */
+    enum { FMA = 1 << 12, OSXSAVE = 1 << 27, AVX = 1 << 28, F16C = 1 << 29 };          /* 1, ECX */
     enum { AVX2 = 1 << 5, AVX512F = 1 << 16, AVX512DQ = 1 << 17, AVX512BW = 1 << 30 }; /* 7, EBX */
     enum { VNNI = 1 << 11 };                                                           /* 7, ECX */
     enum { YMM = 0x06, ZMM = 0xe6 }; /* registers that the OS saves */
@@ -35,7 +35,7 @@ static int list_candidates(candidate *out) {
     cpuid(0, top);
     cpuid(1, basic);
     cpuid(7, extended);
-    int avx2 = top[EAX] >= 7 && has(basic[ECX], FMA | OSXSAVE | AVX) &&
+    int avx2 = top[EAX] >= 7 && has(basic[ECX], FMA | OSXSAVE | AVX | F16C) &&
                has(extended[EBX], AVX2) && has(saved_registers(), YMM);
     int avx512 = avx2 && has(extended[EBX], AVX512F | AVX512DQ) && has(saved_registers(), ZMM);
     int vnni = has(extended[EBX], AVX512BW) && has(extended[ECX], VNNI);

@@ -1,33 +1,56 @@
 /* Float64 distances. The order of operations is part of the result, so this must be
  * compiled without contraction into FMA. */
 
-/* How a batch holds its values. Kernels are compiled once for each kind. */
-enum { SINGLE = 1, SCALED = 2 };
+/* A batch's type, and whether it is scaled. Kernels are compiled once for each kind. */
+enum { TYPE = 3, SCALED = 4 };
 #define BY_KIND(batch, function, ...)                                                          \
-    if ((batch)->scaled && (batch)->single) function(__VA_ARGS__, SCALED | SINGLE);            \
-    else if ((batch)->scaled) function(__VA_ARGS__, SCALED);                                   \
-    else if ((batch)->single) function(__VA_ARGS__, SINGLE);                                   \
-    else function(__VA_ARGS__, 0)
+    switch ((batch)->type | ((batch)->scaled ? SCALED : 0)) {                                  \
+    case CK_DOUBLES: function(__VA_ARGS__, CK_DOUBLES); break;                                 \
+    case CK_SINGLES: function(__VA_ARGS__, CK_SINGLES); break;                                 \
+    case CK_HALVES: function(__VA_ARGS__, CK_HALVES); break;                                   \
+    case CK_BYTES: function(__VA_ARGS__, CK_BYTES); break;                                     \
+    case CK_DOUBLES | SCALED: function(__VA_ARGS__, CK_DOUBLES | SCALED); break;               \
+    default: function(__VA_ARGS__, CK_SINGLES | SCALED);                                       \
+    }
 
 typedef struct {
-    const void *values;
+    const char *values;
     double factor;
-    int kind;
+    int type, scaled;
 } row_view;
 
 INLINE row_view view(const ck_batch *batch, int r, int kind) {
-    return (row_view){batch->row[r], kind & SCALED ? batch->factor[r] : 1, kind};
+    return (row_view){batch->row[r], kind & SCALED ? batch->factor[r] : 1, kind & TYPE, kind & SCALED};
+}
+
+INLINE int64_t offset_of(row_view row, int64_t t) { return t * (8 >> row.type); }
+INLINE const void *address_of(row_view row, int64_t t) { return row.values + offset_of(row, t); }
+
+/* These two are for every type but float64, and leave out the factor. */
+INLINE float single_at(row_view row, int64_t t) {
+    const void *p = address_of(row, t);
+    return row.type == CK_BYTES    ? *(const uint8_t *)p
+           : row.type == CK_HALVES ? widen_half(*(const uint16_t *)p)
+                                   : *(const float *)p;
+}
+
+INLINE quad quad_at(row_view row, int64_t t) {
+    const void *p = address_of(row, t);
+    return row.type == CK_BYTES ? q_bytes(p) : row.type == CK_HALVES ? q_halves(p) : q_load(p);
 }
 
 INLINE double value_at(row_view row, int64_t t) {
-    double x = row.kind & SINGLE ? ((const float *)row.values)[t] : ((const double *)row.values)[t];
-    return row.kind & SCALED ? x * row.factor : x;
+    double x = row.type == CK_DOUBLES ? *(const double *)address_of(row, t) : single_at(row, t);
+    return row.scaled ? x * row.factor : x;
 }
 
 INLINE doubles values_at(row_view row, int64_t t) {
-    doubles x = row.kind & SINGLE ? d_widen((const float *)row.values + t)
-                                  : d_load((const double *)row.values + t);
-    return row.kind & SCALED ? d_mul(x, d_splat(row.factor)) : x;
+    const void *p = address_of(row, t);
+    doubles x = row.type == CK_BYTES     ? d_bytes(p)
+                : row.type == CK_HALVES  ? d_halves(p)
+                : row.type == CK_SINGLES ? d_widen(p)
+                                         : d_load(p);
+    return row.scaled ? d_mul(x, d_splat(row.factor)) : x;
 }
 
 /* Repeat the first row up to a multiple of `rows`. */
@@ -54,7 +77,7 @@ INLINE double distance(row_view row, const char *later, const double *center, in
         doubles sums[8 / DOUBLE_LANES];
         UNROLL for (int v = 0; v < 8 / DOUBLE_LANES; v++) sums[v] = d_splat(0);
         for (; t + 8 <= d; t += 8) {
-            ck_prefetch(later + t * (row.kind & SINGLE ? 4 : 8));
+            ck_prefetch(later + offset_of(row, t));
             UNROLL for (int v = 0; v < 8 / DOUBLE_LANES; v++) {
                 int64_t at = t + v * DOUBLE_LANES;
                 doubles difference = values_at(row, at);
@@ -87,7 +110,7 @@ KERNEL void distances(const ck_batch *batch, const double *centers, int64_t pitc
 INLINE void norms_as(const ck_batch *batch, double *out, int kind) {
     int64_t d = batch->d;
     for (int r = 0; r < batch->count; r++)
-        out[r] = distance(view(batch, r, kind & SINGLE), later_row(batch, r), NULL, d, 1);
+        out[r] = distance(view(batch, r, kind & TYPE), later_row(batch, r), NULL, d, 1);
 }
 
 KERNEL void norms(const ck_batch *batch, double *out) { BY_KIND(batch, norms_as, batch, out); }

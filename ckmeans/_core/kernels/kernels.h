@@ -26,12 +26,14 @@
 #define CK_UP (1 + 0x1p-21f)
 #define CK_DOWN (1 - 0x1p-21f)
 
-/* Up to CK_TILE rows, each contiguous: all float32 (`single`) or all float64. If they are
- * `scaled`, each value counts as its float64 product with the row's factor. */
+enum { CK_DOUBLES, CK_SINGLES, CK_HALVES, CK_BYTES }; /* float64, 32 and 16, and uint8 */
+
+/* Up to CK_TILE rows, each contiguous, of one type. The first two types may be `scaled`: each
+ * value then counts as its float64 product with the row's factor. */
 typedef struct {
     const void *row[CK_TILE];
     int64_t d;
-    int count, single, scaled;
+    int count, type, scaled;
     double factor[CK_TILE];
 } ck_batch;
 

@@ -44,7 +44,16 @@ typedef int32x4_t words, dots;
 #define v_less vcltq_f32
 #define v_select vbslq_f32
 #define v_join(quads) (quads)[0]
-#define q_load vld1q_f32
+#define q_load(p) vld1q_f32((const float *)(p))
+#define q_halves(p) vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16((const uint16_t *)(p))))
+#define q_bytes(p) vcvtq_f32_u32(vmovl_u16(vget_low_u16(vmovl_u8(first_bytes(p, 4)))))
+#define widen_half(half) vgetq_lane_f32(vcvt_f32_f16(vreinterpret_f16_u16(vdup_n_u16(half))), 0)
+
+INLINE uint8x8_t first_bytes(const void *p, size_t count) {
+    uint64_t word = 0;
+    memcpy(&word, p, count);
+    return vcreate_u8(word);
+}
 
 INLINE uint64_t v_bits(flags f) {
     static const uint32_t bits[4] = {1, 2, 4, 8};
@@ -67,8 +76,11 @@ INLINE void v_transpose(floats *v) {
     v[3] = vzip2q_f32(high02, high13);
 }
 
-#define d_load vld1q_f64
-#define d_widen(p) vcvt_f64_f32(vld1_f32(p))
+#define d_load(p) vld1q_f64((const double *)(p))
+#define d_widen(p) vcvt_f64_f32(vld1_f32((const float *)(p)))
+#define d_halves(p) vcvt_f64_f32(vget_low_f32(vcvt_f32_f16(vreinterpret_f16_u8(first_bytes(p, 4)))))
+#define d_bytes(p) \
+    vcvtq_f64_u64(vmovl_u32(vget_low_u32(vmovl_u16(vget_low_u16(vmovl_u8(first_bytes(p, 2)))))))
 #define d_splat vdupq_n_f64
 #define d_differ(a, b) !vminvq_u32(vreinterpretq_u32_u64(vceqq_f64(a, b)))
 #define d_all_above(a, b) (vminvq_u32(vreinterpretq_u32_u64(vcgtq_f64(a, b))) != 0)

@@ -7,14 +7,14 @@ INLINE void load_four(floats *out, const ck_batch *batch, int r, int64_t t, cons
         quad quads[LANES / 4];
         UNROLL for (int q = 0; q < LANES / 4; q++) {
             row_view row = view(batch, r + 4 * q + i, kind);
-            quads[q] = kind & SINGLE ? q_load((const float *)row.values + t)
-                                     : q_frame((const double *)row.values + t, row.factor,
-                                               frame->origin + t, frame->scale);
+            quads[q] = row.type != CK_DOUBLES
+                           ? quad_at(row, t)
+                           : q_frame(address_of(row, t), row.factor, frame->origin + t, frame->scale);
         }
         out[i] = v_join(quads);
     }
     v_transpose(out);
-    if (!(kind & SINGLE)) return;
+    if ((kind & TYPE) == CK_DOUBLES) return;
     floats scale = v_splat((float)frame->scale);
     UNROLL for (int i = 0; i < 4; i++) {
         floats x = kind & SCALED ? v_mul(out[i], factors) : out[i];
@@ -48,8 +48,8 @@ INLINE void pack_rows(ck_tile *tile, ck_batch *batch, ck_frame frame, float far,
     for (int64_t t = whole; t < d; t++)
         for (int r = 0; r < padded; r++) {
             row_view row = view(batch, r, kind);
-            if (kind & SINGLE) {
-                float x = ((const float *)row.values)[t] * (kind & SCALED ? factors[r] : 1);
+            if (row.type != CK_DOUBLES) {
+                float x = single_at(row, t) * (kind & SCALED ? factors[r] : 1);
                 values[t * CK_TILE + r] = (x - frame.single_origin[t]) * (float)frame.scale;
             } else {
                 values[t * CK_TILE + r] = (float)((value_at(row, t) - frame.origin[t]) * frame.scale);

@@ -66,6 +66,9 @@ INLINE floats v_min_unsigned(floats a, floats b) {
 }
 
 INLINE quad q_load(const float *x) { return v_load(x); }
+#define widen_half ck_widen_half
+INLINE quad q_halves(const uint16_t *x) { LANEWISE(quad, widen_half(x[i])); }
+INLINE quad q_bytes(const uint8_t *x) { LANEWISE(quad, x[i]); }
 INLINE quad q_frame(const double *x, double factor, const double *origin, double scale) {
     LANEWISE(quad, (float)((x[i] * factor - origin[i]) * scale));
 }
@@ -87,6 +90,8 @@ INLINE int d_all_above(doubles a, doubles b) {
 }
 INLINE doubles d_load(const double *p) { return (doubles){{p[0], p[1]}}; }
 INLINE doubles d_widen(const float *p) { return (doubles){{p[0], p[1]}}; }
+INLINE doubles d_halves(const uint16_t *p) { LANEWISE(doubles, widen_half(p[i])); }
+INLINE doubles d_bytes(const uint8_t *p) { return (doubles){{p[0], p[1]}}; }
 INLINE void d_store(double *p, doubles a) { memcpy(p, &a, sizeof a); }
 INLINE doubles d_add(doubles a, doubles b) { APPLY(doubles, +); }
 INLINE doubles d_sub(doubles a, doubles b) { APPLY(doubles, -); }

@@ -27,22 +27,34 @@ INLINE void add_values(double *restrict high, double *restrict low, double *rest
  * sum is exact if each term can be had back from it, as one of the two differences is. */
 INLINE void add_singles(double *high, double *low, double *lost, row_view row, const char *later,
                         int64_t d, double sign) {
+    int checked = row.type != CK_BYTES; /* whose sums are always exact */
     int64_t t = 0;
     for (; t + DOUBLE_LANES <= d; t += DOUBLE_LANES) {
-        ck_prefetch(later + 4 * t);
+        ck_prefetch(later + offset_of(row, t));
         doubles x = d_mul(values_at(row, t), d_splat(sign));
         doubles before = d_load(high + t), after = d_add(before, x);
-        if (d_differ(d_sub(after, before), x) | d_differ(d_sub(after, x), before))
+        if (checked && d_differ(d_sub(after, before), x) | d_differ(d_sub(after, x), before))
             add_values(high, low, lost, row, t, t + DOUBLE_LANES, sign, 1);
         else
             d_store(high + t, after);
     }
     for (; t < d; t++) {
         double x = sign * value_at(row, t), before = high[t], after = before + x;
-        if (after - before != x || after - x != before)
+        if (checked && (after - before != x || after - x != before))
             add_values(high, low, lost, row, t, t + 1, sign, 1);
         else
             high[t] = after;
+    }
+}
+
+/* A unit row's values are at most 1. Their multiples of 2^-16 add exactly, and the rest to within
+ * about 2^-70 of a row's length, which is all that a direction needs. */
+INLINE void add_direction(double *restrict high, double *restrict low, row_view row, int64_t d,
+                          double sign) {
+    row.factor *= sign;
+    for (int64_t t = 0; t < d; t++) {
+        double x = value_at(row, t), coarse = (x + 0x1.8p36) - 0x1.8p36;
+        high[t] += coarse, low[t] += x - coarse;
     }
 }
 
@@ -59,7 +71,9 @@ INLINE void accumulate_as(const ck_batch *batch, const double *weights, const in
     for (int r = 0; r < batch->count; r++) {
         double *high = sums + ids[r] * CK_SUM_PARTS * width;
         double *low = high + width, *lost = low + width;
-        if (kind == SINGLE && unit)
+        if (kind & SCALED && unit)
+            add_direction(high, low, view(batch, r, kind), d, weights[r]);
+        else if (kind != CK_DOUBLES && unit)
             add_singles(high, low, lost, view(batch, r, kind), later_row(batch, r), d, weights[r]);
         else
             add_values(high, low, lost, view(batch, r, kind), 0, d, weights[r], unit);

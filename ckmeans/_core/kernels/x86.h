@@ -29,7 +29,17 @@ typedef words dots, ints;
 #define v_max(a, b) as_floats(V(max_epi32)(as_words(a), as_words(b)))
 #define v_min_unsigned(a, b) as_floats(V(min_epu32)(as_words(a), as_words(b)))
 
-#define q_load _mm_loadu_ps
+#define q_load(p) _mm_loadu_ps((const float *)(p))
+#define low_half(p) _mm_loadl_epi64((const __m128i *)(p))
+#define q_halves(p) _mm_cvtph_ps(low_half(p))
+#define q_bytes(p) _mm_cvtepi32_ps(four_bytes(p))
+#define widen_half(half) _mm_cvtss_f32(_mm_cvtph_ps(_mm_cvtsi32_si128(half)))
+
+INLINE __m128i four_bytes(const void *p) {
+    int32_t word;
+    memcpy(&word, p, 4);
+    return _mm_cvtepu8_epi32(_mm_cvtsi32_si128(word));
+}
 
 INLINE quad q_frame(const double *x, double factor, const double *origin, double scale) {
     __m256d scaled = _mm256_mul_pd(_mm256_loadu_pd(x), _mm256_set1_pd(factor));

@@ -19,3 +19,18 @@
 #define _mm512_cvtepi32_ps(a) IN_HALVES(_mm256_cvtepi32_ps, __m512, __m256, __m512i, __m256i, a)
 #define _mm512_cvtps_epi32(a) IN_HALVES(_mm256_cvtps_epi32, __m512i, __m256i, __m512, __m256, a)
 #define _mm512_cvtps_pd(a) IN_HALVES(_mm256_cvtps_pd, __m512d, __m256d, __m256, __m128, a)
+
+/* It has no F16C in this header either. The plain C conversion stands in. */
+#include "bits.h"
+#undef _mm_cvtph_ps
+#undef _mm256_cvtph_ps
+#define WIDEN_HALVES(To, count, value)                                  \
+    ({                                                                  \
+        union { __m128i whole; uint16_t lane[8]; } halves_ = {value};   \
+        union { float lane[count]; To whole; } floats_;                 \
+        for (int i_ = 0; i_ < count; i_++)                              \
+            floats_.lane[i_] = ck_widen_half(halves_.lane[i_]);         \
+        floats_.whole;                                                  \
+    })
+#define _mm_cvtph_ps(a) WIDEN_HALVES(__m128, 4, a)
+#define _mm256_cvtph_ps(a) WIDEN_HALVES(__m256, 8, a)
