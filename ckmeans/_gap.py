@@ -74,7 +74,7 @@ def _turn_to_axes(rows: Array, rng: np.random.Generator) -> Array:
     points /= np.abs(points).max() or 1  # Gaps have no scale, and its powers could overflow.
     for first in range(min(points.shape[1] - 1, AXES)):
         rest = points[:, first:]
-        axis: Array = rng.random(rest.shape[1]) - 0.5
+        axis = np.subtract(rng.random(rest.shape[1]), 0.5)
         for _ in range(20):
             axis = (rest * (rest * axis).sum(axis=1, keepdims=True)).sum(axis=0)
             if (length := math.sqrt((axis * axis).sum())) < 1e-20:

@@ -106,7 +106,9 @@ cdef void _add_down(
     while first < desk.count:
         cluster = job.ranks.cluster[top + first]
         stop = min(job.ranks.ends[cluster] - top, desk.count)
-        desk.data.kernels.add_panel(desk.out + first * PANEL, stop - first, desk.found + first, sums)
+        desk.data.kernels.add_panel(
+            desk.out + first * PANEL, stop - first, desk.found + first, sums
+        )
         for j in range(right - left if wanted else 0):
             job.running[left + j] += sums[j]
         if wanted and top + stop == job.ranks.ends[cluster]:

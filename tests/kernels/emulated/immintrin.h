@@ -34,3 +34,10 @@
     })
 #define _mm_cvtph_ps(a) WIDEN_HALVES(__m128, 4, a)
 #define _mm256_cvtph_ps(a) WIDEN_HALVES(__m256, 8, a)
+
+/* Its float64 FMA rounds twice. */
+#undef _mm512_fmadd_pd
+static inline __m512d _mm512_fmadd_pd(__m512d a, __m512d b, __m512d c) {
+    for (int i = 0; i < 8; i++) a[i] = __builtin_fma(a[i], b[i], c[i]);
+    return a;
+}
