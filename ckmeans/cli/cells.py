@@ -1,0 +1,39 @@
+"""How numbers and missing values are written. The patterns suit both Python and DuckDB."""
+
+from __future__ import annotations
+
+import re
+
+MISSING = ("na", "n/a", "#n/a", "#na", "<na>", "nan", "null", "?")
+UNITS = "$€£¥₹%"
+SPACES = " \t\xa0\u202f"
+_OTHER_MARK = {".": ",", ",": "."}
+
+
+def missing_words(option: str | None) -> list[str]:
+    words = MISSING if option is None else option.split(",")
+    return ["", *(word.strip().lower() for word in words)]
+
+
+def number_pattern(mark: str) -> str:
+    """Match a number with this decimal mark, and perhaps with its thousands grouped."""
+    group = f"[{_OTHER_MARK[mark]}'\u2019 \xa0\u202f]"
+    whole = f"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+)"
+    return f"[-+\u2212]?(?:{whole}(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?"
+
+
+_NUMBER = re.compile("|".join(map(number_pattern, _OTHER_MARK)))
+_WITHOUT_UNITS = str.maketrans("", "", UNITS)
+
+
+def is_number(cell: str) -> bool:
+    """Whether the cell is a number by either decimal mark, with or without a unit."""
+    return bool(_NUMBER.fullmatch(cell.translate(_WITHOUT_UNITS).strip()))
+
+
+def common_unit(cells: list[str]) -> str:
+    """Return the currency or percent sign that most of the numbers carry, if any."""
+    signed = [cell for cell in cells if cell != cell.translate(_WITHOUT_UNITS) and is_number(cell)]
+    if not signed or 2 * len(signed) < sum(map(is_number, cells)):
+        return ""
+    return max(UNITS, key=lambda unit: sum(unit in cell for cell in signed))

@@ -1,0 +1,63 @@
+"""The connection to DuckDB. In queries the columns are c0, c1, ..., whatever their names."""
+
+from __future__ import annotations
+
+import glob
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from .table import Array, Table
+
+_COPY_OPTIONS = {".parquet": "FORMAT parquet", ".tsv": "FORMAT csv, DELIMITER '\t'"}
+
+
+class Database:
+    def __init__(self, folder: Path) -> None:
+        import duckdb
+
+        self.errors = duckdb.Error
+        self.connection = duckdb.connect(
+            config={
+                "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,
+                "temp_directory": str(folder),
+            }
+        )
+        self.run("SET enable_progress_bar = false; SET python_enable_replacements = false")
+
+    def run(self, query: str) -> Any:
+        return self.connection.execute(query)
+
+    def export(self, path: Path, table: Table, labels: Array, classes: list[str] | None) -> None:
+        """Write the view `source` with the added columns, in the format that the name says."""
+        self.connection.register("labels", {"label": labels})
+        added = ["nullif(labels.label, -1)"]
+        if classes is not None:
+            added.append(f"nullif([{', '.join(map(literal, classes))}][{added[0]} + 1], '')")
+        values = [*(f"c{j}" for j in range(len(table.names))), *added]
+        names = [*table.names, *table.added_names(classes is not None)]
+        columns = (f"{v} AS {_identifier(n)}" for v, n in zip(values, names, strict=True))
+        self.run(
+            f"COPY (SELECT {', '.join(columns)} FROM source POSITIONAL JOIN labels)"
+            f" TO {literal(str(path))} ({_COPY_OPTIONS.get(path.suffix.lower(), 'FORMAT csv')})"
+        )
+
+
+def check_export(path: Path) -> None:
+    if path.suffix.lower() in (".npy", ".xlsx", ".xls", ".json"):
+        raise ValueError(f"The output can be .csv, .tsv or .parquet, but not {path.suffix}.")
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+
+
+def path_literal(path: Path) -> str:
+    """Name one local file, where DuckDB would take a pattern or a URL."""
+    return literal(glob.escape(str(path.absolute())))
+
+
+def _identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

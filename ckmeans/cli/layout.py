@@ -1,0 +1,196 @@
+"""Finds the separator, the title and the header from the first lines of a text file.
+
+DuckDB's sniffer would split `1,5;2,5` at the commas, and drop the rows that do not fit its guess.
+Here the numbers decide, and a row is never taken for a title unless a header follows or it is
+a single cell of text.
+"""
+
+from __future__ import annotations
+
+import csv
+from collections import Counter
+from itertools import islice, pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
+from .cells import is_number, missing_words
+from .table import unnamed
+from .terminal import counted
+
+if TYPE_CHECKING:
+    from argparse import Namespace
+    from collections.abc import Iterable, Iterator
+
+_SEPARATORS = ",;\t|"
+_SAMPLE = 200  # rows
+_YEARS = {str(year) for year in range(1900, 2101)}
+
+
+class Row(NamedTuple):
+    start: int
+    stop: int
+    """It is `lines[start:stop]`: a quoted cell may hold line ends."""
+    cells: list[str]
+
+    @property
+    def n_filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+
+class Layout(NamedTuple):
+    separator: str
+    names: list[str]
+    header: list[Row]
+    top: int
+    """The index of the first line below the title and the header."""
+
+
+def parse(lines: Iterable[str], separator: str, first: int = 0) -> Iterator[Row]:
+    """Yield the rows from line `first` on."""
+    csv.field_size_limit(2**31 - 1)
+    reader = csv.reader(
+        islice(lines, first, None), delimiter=separator, skipinitialspace=separator != " "
+    )
+    start = first
+    for cells in reader:
+        stop = first + reader.line_num
+        yield Row(start, stop, [cell.strip() for cell in cells])
+        start = stop
+
+
+def find_layout(lines: list[str], options: Namespace) -> Layout:
+    head = lines[: (options.skip or 0) + 50 * _SAMPLE]
+    separator = options.separator or _find_separator(head, options.skip or 0)
+    rows = _sample(head, separator, options.skip or 0)
+    if not rows:
+        raise ValueError("The table has no rows.")
+    survey = _Survey(rows, missing_words(options.missing))
+    first = rows[0] if options.skip is not None else survey.first_row()
+    rows = rows[rows.index(first) :]
+    if options.skip is None and options.separator is None and first.start and separator == ",":
+        _check_one_column(lines, rows)
+    n_header = survey.count_header(rows) if options.header_rows is None else options.header_rows
+    header = rows[:n_header]
+    named = max(header, key=lambda row: len({*row.cells} - {""}), default=None)
+    cells = [""] * survey.width if named is None else named.cells
+    names = [cell or unnamed(j) for j, cell in enumerate(cells)]
+    return Layout(separator, names, header, header[-1].stop if header else first.start)
+
+
+def _sample(lines: list[str], separator: str, first: int) -> list[Row]:
+    return list(islice((row for row in parse(lines, separator, first) if row.n_filled), _SAMPLE))
+
+
+def _usual_width(rows: list[Row]) -> int:
+    # A title may have as many lines as a small table, but it has fewer numbers.
+    numeric = [row for row in rows if any(map(is_number, row.cells))]
+    widths = Counter(len(row.cells) for row in numeric or rows)
+    everywhere = Counter(len(row.cells) for row in rows)
+    return max(widths, key=lambda width: (everywhere[width], width), default=0)
+
+
+def _find_separator(lines: list[str], first: int) -> str:
+    """Prefer a separator that yields names above numbers, and then the most digits in numbers."""
+
+    def merit(separator: str) -> tuple[bool, int]:
+        rows = _sample(lines, separator, first)[: _SAMPLE // 4]
+        width = _usual_width(rows)
+        numbers = ["".join(filter(is_number, row.cells)) for row in rows if len(row.cells) == width]
+        digits = sum(map(str.isdigit, "".join(numbers)))
+        return width > 1 and digits > 0 and not all(numbers), digits
+
+    merits = {separator: merit(separator) for separator in _SEPARATORS}
+    best = max(merits, key=merits.__getitem__)
+    return best if merits[best][1] or not merit(" ")[1] else " "
+
+
+def _check_one_column(lines: list[str], rows: list[Row]) -> None:
+    if len(rows[0].cells) > 1 and all(is_number(lines[row.start]) for row in rows):
+        raise ValueError(
+            f"Line {rows[0].start + 1}, {lines[rows[0].start].strip()!r}, may be one number or"
+            " several cells. For one column give --separator ';', and otherwise --separator ','."
+        )
+
+
+class _Survey:
+    """Judges rows by what they hold in the columns that are mostly numbers."""
+
+    def __init__(self, rows: list[Row], missing: list[str]) -> None:
+        self.rows, self.missing = rows, missing
+        self.width = _usual_width(rows)
+        self.full = [row for row in rows if len(row.cells) == self.width]
+        body = [row for row in self.full if any(map(is_number, row.cells))]
+        self.numeric = [
+            j
+            for j, column in enumerate(zip(*(row.cells for row in body), strict=True))
+            if sum(map(is_number, column)) >= max(1, sum(map(self._is_text, column)))
+        ]
+
+    def first_row(self) -> Row:
+        """Return the first row below the title."""
+        complete = (row for row in self.full if len(self._numbers(row)) == len(self.numeric))
+        data = next(complete, self.full[-1])
+        header = None
+        for above, row in pairwise([self.rows[0], *self.rows[: self.rows.index(data)]]):
+            if self._is_names(row):
+                # Of two that are equally full, a blank line sets the title apart.
+                apart = above.stop < row.start
+                if header is None or row.n_filled + apart > header.n_filled:
+                    header = row
+        if header is not None:
+            return header
+        first = next((row for row in self.rows if not self._is_title(row)), data)
+        if len(first.cells) != self.width:
+            raise ValueError(
+                f"Line {first.start + 1} has {counted(len(first.cells), 'cell')}, but most rows"
+                f" have {self.width}. Mend it, or if the table starts below it, give"
+                f" --skip {data.start}."
+            )
+        return first
+
+    def count_header(self, rows: list[Row]) -> int:
+        """Return 1 if the first of the table's rows is its header, and 0 if it is data."""
+        first, *rest = rows
+        if not self.numeric or len(first.cells) != self.width:
+            return 1
+        rest = [row for row in rest if len(row.cells) == self.width]
+        if self._is_names(first):
+            if rest and len(self.numeric) > 1 and self._is_names(rest[0]):
+                raise ValueError(
+                    f"Lines {first.start + 1} and {rest[0].start + 1} both hold text above the"
+                    " numbers. If both belong to the header, give --header-rows 2."
+                )
+            return 1
+        numbers = self._numbers(first)
+        below = [row.cells[j] for row in rest for j in self.numeric if is_number(first.cells[j])]
+        if numbers and below and _YEARS.issuperset(numbers) and _YEARS.isdisjoint(below):
+            return 1
+        if any(self._is_text(first.cells[j]) for j in self.numeric) or _counts(numbers, below):
+            raise ValueError(
+                f"Line {first.start + 1} may be a header or a row of data. Give --header-rows 1"
+                " if it names the columns, and otherwise --header-rows 0."
+            )
+        return 0
+
+    def _is_text(self, cell: str) -> bool:
+        return cell.lower() not in self.missing and not is_number(cell)
+
+    def _numbers(self, row: Row) -> list[str]:
+        return [row.cells[j] for j in self.numeric if is_number(row.cells[j])]
+
+    def _is_names(self, row: Row) -> bool:
+        if len(row.cells) != self.width:
+            return False
+        texts = sum(self._is_text(row.cells[j]) for j in self.numeric)
+        return texts > len(self._numbers(row))
+
+    def _is_title(self, row: Row) -> bool:
+        return self.width > 1 and row.n_filled == 1 and self._is_text(row.cells[0])
+
+
+def _counts(cells: list[str], below: list[str]) -> bool:
+    """Whether cells rise in even steps, as numbered columns do, where chance would hardly."""
+    if not all(map(str.isdecimal, cells)):
+        return False
+    steps = {int(right) - int(left) for left, right in pairwise(cells)}
+    unlike = len(cells) >= 5 or 2 * sum(cell.lstrip("-").isdecimal() for cell in below) < len(below)
+    return len(steps) == 1 and min(steps) > 0 and unlike

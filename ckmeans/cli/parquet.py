@@ -1,0 +1,48 @@
+"""Parquet files, which DuckDB reads and writes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from .database import Database, check_export, path_literal
+from .sql import SqlTable
+
+if TYPE_CHECKING:
+    from argparse import Namespace
+    from pathlib import Path
+
+    from .table import Array
+
+_NUMERIC = ("tinyint", "smallint", "integer", "bigint", "hugeint", "float", "double", "decimal")
+
+
+class ParquetTable(SqlTable):
+    def __init__(self, path: Path, folder: Path, options: Namespace) -> None:
+        database = Database(folder)
+        file = f"read_parquet({path_literal(path)}, hive_partitioning=false)"
+        try:
+            schema = database.run(f"FROM {file} LIMIT 0").description
+            [n_rows] = database.run(f"SELECT count(*) FROM {file}").fetchone()
+        except database.errors as error:
+            raise ValueError(f"{path} cannot be read as Parquet: {error}") from error
+        super().__init__(database, [name for name, *_ in schema], n_rows, options)
+        self.typed = frozenset(
+            j
+            for j, (_, kind, *_) in enumerate(schema)
+            if kind.id == "boolean" or kind.id.removeprefix("u") in _NUMERIC
+        )
+        self.mark = self.mark or "."
+        aliases = [f"c{j}" for j in range(len(schema))]
+        cells = (c if j in self.typed else f"{c}::VARCHAR AS {c}" for j, c in enumerate(aliases))
+        database.run(f"CREATE VIEW source({', '.join(aliases)}) AS FROM {file}")
+        database.run(f"CREATE VIEW cells AS SELECT {', '.join(cells)} FROM source")
+
+    def cell(self, row: int, column: int) -> str:
+        query = f"SELECT c{column}::VARCHAR FROM cells LIMIT 1 OFFSET {row}"
+        return str(self.database.run(query).fetchone()[0])
+
+    def check_output(self, path: Path) -> None:
+        check_export(path)
+
+    def write(self, path: Path, labels: Array, classes: list[str] | None) -> None:
+        self.database.export(path, self, labels, classes)
