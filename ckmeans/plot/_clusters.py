@@ -1,0 +1,96 @@
+"""A fitted model over its rows."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _scene
+from ._canvas import axes_or_new, require_matplotlib
+from ._plane import Plane
+from ._rows import as_rows, sample
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from ._canvas import Array
+
+# A random sample shows the density. One more row from each occupied square of a grid shows
+# the small clusters and stray rows that it misses.
+SAMPLE, GRID = 20_000, 128
+
+
+def clusters(model: Any, X: Any, *, labels: Any = None, ax: Axes | None = None) -> Axes:
+    """Draw the rows in their clusters' colours, with the centres and their Voronoi cells.
+
+    More than two features are projected onto the plane in which the centres spread most.
+    With over three clusters, a row may then lie in another's cell: its colour is what counts.
+    Of more than 20,000 rows a sample is drawn, together with every row that lies apart.
+
+    Parameters
+    ----------
+    model : fitted estimator
+        Any that has `cluster_centers_` and `predict`.
+    X : array-like, frame or sparse matrix of shape (n, d)
+    labels : array-like of shape (n,), optional
+        Each row's cluster, by default ``model.predict(X)``. Pass ``model.labels_`` to show
+        seeds that were held in their class.
+    ax : Axes, optional
+        By default, those of a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> clusters(KMeans(3).fit(X), X).figure.savefig("clusters.png")  # doctest: +SKIP
+    """
+    require_matplotlib()
+    if not hasattr(model, "predict"):
+        raise TypeError(f"model must be a fitted estimator, not {type(model).__name__}.")
+    predicted = model.predict(X)  # which also checks the model and X
+    if getattr(model, "cluster_centers_", None) is None:
+        raise TypeError(
+            f"This {type(model).__name__} has no cluster_centers_. For a pipeline, pass its last"
+            " step and the transformed rows."
+        )
+    X, k = as_rows(X), len(model.cluster_centers_)
+    labels = predicted if labels is None else _check_labels(labels, X.shape[0], k)
+    plane = Plane(model, X)
+    points, centers = plane.rows(X), plane.centers(model.cluster_centers_)
+
+    ax = axes_or_new(ax)
+    box = _scene.frame(ax, plane, points, centers)
+    if _scene.has_cells(model):
+        _scene.draw_cells(ax, centers, box)
+    shown = _thin(points, box)
+    _scene.draw_rows(ax, points[shown], labels[shown], k)
+    _scene.draw_centers(ax, centers)
+    classes = getattr(model, "cluster_classes_", [None] * k)
+    _scene.name_centers(ax, centers, [str(j if c is None else c) for j, c in enumerate(classes)])
+    return ax
+
+
+def _check_labels(labels: Any, n: int, k: int) -> Array:
+    array = np.asarray(labels)
+    if array.shape != (n,):
+        raise ValueError(f"labels must have shape ({n},), one for each row, not {array.shape}.")
+    if array.dtype.kind not in "iu" or array.min() < 0 or array.max() >= k:
+        raise ValueError(f"labels must be cluster numbers: integers from 0 to {k - 1}.")
+    return array
+
+
+def _thin(points: Array, box: Array) -> Array:
+    """Return the numbers of the rows to draw, shuffled so that no cluster covers another."""
+    chosen = sample(len(points), SAMPLE)
+    x, y = (
+        ((points[:, t] - low) * (GRID / (high - low))).astype(np.int32).clip(0, GRID - 1)
+        for t, (low, high) in enumerate(box.T)
+    )
+    squares = x * GRID + y
+    strays = np.full(GRID * GRID, -1)
+    strays[squares] = np.arange(len(points))
+    strays[squares[chosen]] = -1
+    return np.random.default_rng(0).permutation(np.append(chosen, strays[strays >= 0]))

@@ -1,0 +1,78 @@
+"""The plane on which rows and centres of any number of features are drawn."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._rows import BLOCK_VALUES, blocks, is_sparse, sample, take, unit_length
+
+if TYPE_CHECKING:
+    from ._canvas import Array
+
+POWER_ITERATIONS = 30
+
+
+class Plane:
+    """The features themselves if there are one or two, and otherwise a projection.
+
+    That is onto the centres' principal components, which part the clusters better than the
+    rows' would. The plane holds up to three centres, and then its Voronoi cells are exact.
+    """
+
+    def __init__(self, model: Any, X: Any) -> None:
+        centers = np.asarray(model.cluster_centers_, float)
+        self.n_features = d = centers.shape[1]
+        self._by_direction = getattr(model, "metric", None) == "cosine"
+        if d <= 2:
+            self._origin, self._basis = np.zeros(d), np.eye(d, 2)
+            names = list(map(str, getattr(model, "feature_names_in_", [])))
+            self.names = [*(names or [f"feature {t}" for t in range(d)]), ""][:2]
+        else:
+            self._origin = centers.mean(axis=0)
+            self._basis = self._directions(centers - self._origin, X)
+            self.names = [f"projection {t} of {d:,} features" for t in (1, 2)]
+
+    def centers(self, centers: Array) -> Array:
+        return self._project(np.asarray(centers, float))
+
+    def rows(self, X: Any) -> Array:
+        points = np.vstack([self._project(block) for block in blocks(X)])
+        if self.n_features == 1:  # On a line, rows would hide each other.
+            points[:, 1] = np.random.default_rng(0).uniform(-1, 1, len(points))
+        return points
+
+    def _project(self, rows: Any) -> Array:
+        rows = self._scale(rows)
+        points: Array = rows @ self._basis - self._origin @ self._basis
+        return points
+
+    def _scale(self, rows: Any) -> Any:
+        return unit_length(rows) if self._by_direction else rows
+
+    def _directions(self, centers: Array, X: Any) -> Array:
+        _, spreads, directions = np.linalg.svd(centers, full_matrices=False)
+        count = min(np.count_nonzero(spreads > 1e-6 * spreads[0]), len(centers) - 1, 2)
+        basis = directions[:count].T
+        while basis.shape[1] < 2:  # The centres span no plane, so the rows complete it.
+            size = 2000 if is_sparse(X) else min(BLOCK_VALUES // X.shape[1] + 2, 2000)
+            rows = self._scale(take(X, sample(X.shape[0], size)))
+            basis = np.column_stack([basis, _widest_direction(rows, basis)])
+        # Signs are arbitrary, and would differ between linear algebra libraries.
+        signed: Array = basis * np.sign(basis[np.abs(basis).argmax(axis=0), [0, 1]])
+        return signed
+
+
+def _widest_direction(rows: Any, basis: Array) -> Array:
+    """Return the unit vector across `basis` along which the rows spread most."""
+
+    def across(vector: Array) -> Array:
+        # QR gives such a unit vector even where nothing is left of this one.
+        return np.linalg.qr(np.column_stack([basis, vector]))[0][:, -1]
+
+    direction = across(np.random.default_rng(0).standard_normal(len(basis)))
+    for _ in range(POWER_ITERATIONS):
+        heights = rows @ direction
+        direction = across(rows.T @ (heights - heights.mean()))
+    return direction
