@@ -98,6 +98,6 @@ def _encoding(name: str) -> str:
 
 def _separator(text: str) -> str:
     text = "\t" if text in ("tab", r"\t") else text
-    if len(text) != 1 or text in '"\r\n':
-        raise argparse.ArgumentTypeError(f"must be one character or 'tab', not {text!r}")
+    if len(text.encode(errors="replace")) != 1 or text in '"\r\n':
+        raise argparse.ArgumentTypeError(f"must be one ASCII character or 'tab', not {text!r}")
     return text

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from .table import Array, Table
 
 _MOST_CATEGORIES = 100  # Each becomes a column.
-_IDENTIFIER = re.compile(r"(.*[\W_])?(?i:id)|.*[a-z]I[Dd]|(?i:index|idx|row|no\.?|nr\.?|#)")
+_IDENTIFIER = re.compile(r"(.*[\W_])?(?i:id)|.*[a-z]I[Dd]|(?i:index|idx|row|no\.|nr\.?)|No|#")
 _RESULT = re.compile(r"cluster(_[0-9]+)?(_class)?")
 
 
@@ -87,11 +87,13 @@ def select(table: Table, options: Namespace, seed_column: int | None) -> Selecti
         elif not asked and _RESULT.fullmatch(table.names[j]):
             reasons[j] = "an earlier result"
         elif n_others[i]:
-            _check_text(table, j, column, bool(n_numbers[i] >= (1 if asked else n_others[i])))
+            enough = 1 if asked else n_others[i]
+            is_numeric = n_numbers[i] >= enough and not _IDENTIFIER.fullmatch(table.names[j])
+            reason = _check_text(table, j, column, is_numeric)
             if asked:
                 texts.append(j)
             else:
-                reasons[j] = "text"
+                reasons[j] = reason
         elif not asked and _numbers_rows(table.names[j], column):
             reasons[j] = "numbers the rows"
         else:
@@ -128,8 +130,8 @@ def _census(values: Array) -> tuple[Array, Array]:
     return n_numbers, n_others
 
 
-def _check_text(table: Table, column: int, values: Array, is_numeric: bool) -> None:
-    """Raise if a column with cells that are no numbers was meant to hold numbers."""
+def _check_text(table: Table, column: int, values: Array, is_numeric: bool) -> str:
+    """Describe a column with cells that are no numbers, or raise if they were meant to be."""
     rows = np.flatnonzero(np.isinf(values))[:20].tolist()
     cells = [table.cell(row, column) for row in rows]
     where = f"In {table.place(rows[0])}, column {table.names[column]!r}, {cells[0][:60]!r}"
@@ -141,15 +143,16 @@ def _check_text(table: Table, column: int, values: Array, is_numeric: bool) -> N
     if is_numeric:
         raise ValueError(
             f"{where} is not a finite number. Mend it, list it in --missing, or leave the column"
-            " out with --exclude."
+            f" out with --exclude.{table.advice(rows[0])}"
         )
+    return f"mostly text, such as {cells[0][:60]!r}" if np.isfinite(values).any() else "text"
 
 
 def _numbers_rows(name: str, values: Array) -> bool:
     """Whether a column counts up by one, or is named as an identifier and has no value twice."""
     if _IDENTIFIER.fullmatch(name):
-        values = values[~np.isnan(values)]
-        return bool((values % 1 == 0).all()) and len(np.unique(values)) == len(values)
+        exact = values[abs(values) < np.float64(2**53)]  # Longer ones may round to the same.
+        return bool((exact % 1 == 0).all()) and len(np.unique(exact)) == len(exact)
     if len(values) < 3 or values[0] % 1:
         return False
     return all((np.diff(part.astype(float)) == 1).all() for part in (values[:9], values))

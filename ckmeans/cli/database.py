@@ -22,6 +22,8 @@ class Database:
             config={
                 "autoinstall_known_extensions": False,
                 "autoload_known_extensions": False,
+                # It would hoist the slow ways to read a cell out of their branches.
+                "disabled_optimizers": "common_subexpressions",
                 "temp_directory": str(folder),
             }
         )

@@ -3,44 +3,47 @@
 from __future__ import annotations
 
 import re
-from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .cells import SPACES
+from .cells import SPACES, is_number
 from .database import Database, literal, path_literal
 from .layout import find_layout, parse
+from .lines import Lines
 from .sql import SqlTable
-from .table import blocks
 from .terminal import counted
+from .text import UTF_8
 
 if TYPE_CHECKING:
     from argparse import Namespace
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
     from pathlib import Path
 
     from .table import Array
     from .text import Text
 
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt):?", re.IGNORECASE)
+_NEAR = 10  # rows from either end, within which a fault may be a title or a footer
 _SEPARATOR_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces"}
 
 
 class DelimitedTable(SqlTable):
+    """A record is a line, or several that a quoted cell joins. `rows` lists those with data."""
+
     def __init__(self, text: Text, folder: Path, options: Namespace) -> None:
         self.text = text
         self.layout = layout = find_layout(text.lines, options)
         self.separator = layout.separator
-        self.records, self.starts = _records(text.lines, layout.top, self.separator)
-        blank = f'{SPACES}{self.separator}"\r\n\x1a'
-        self.is_row = np.array([bool(record.lstrip(blank)) for record in self.records], bool)
-        n_blank = np.count_nonzero(~self.is_row)
+        self.starts = _record_starts(text.lines, layout.top, self.separator)
+        self.records = Lines(text.lines.data, text.lines.bounds[self.starts])
+        self.is_row = ~self.records.made_of(f'{SPACES}{self.separator}"\r\n\x1a')
         self.rows = np.flatnonzero(self.is_row)
+        n_blank = len(self.records) - len(self.rows)
         self._cut_footer(options.footer)
         super().__init__(Database(folder), layout.names, len(self.rows), options)
         self._load(folder / "rows.csv")
-        self.notes = list(self._describe(int(n_blank), options.footer))
+        self.notes = list(self._describe(n_blank, options.footer))
 
     def _cut_footer(self, n_lines: int | None) -> None:
         if n_lines:
@@ -56,40 +59,33 @@ class DelimitedTable(SqlTable):
 
     def _load(self, path: Path) -> None:
         """Hand DuckDB only the rows, as UTF-8 with one kind of line end."""
-        width, quoted = len(self.names), False
+        records, width = self.records, len(self.names)
+        # DuckDB lets empty cells pass beyond the last column, where the cluster would go.
+        end_empty = records.ending_with(self.separator) | records.ending_with('""')
+        if end_empty.any():
+            suspect = end_empty & (records.counts(self.separator) != width - 1)
+            self._check_widths(np.flatnonzero(suspect[self.rows]).tolist())
         with path.open("wb") as file:
-            for block in blocks(len(self.records)):
-                is_row = self.is_row[block]
-                text = "".join(compress(self.records[block], is_row.tolist()))
-                if "\r" in text:
-                    text = text.replace("\r\n", "\n").replace("\r", "\n")
-                data = text.encode()
-                quoted |= b'"' in data
-                # DuckDB lets empty cells pass beyond the last column, where the cluster goes.
-                if _count(data, self.separator) != (width - 1) * is_row.sum():
-                    self._check_widths(*self.rows.searchsorted([block.start, block.stop]))
-                file.write(data)
-        if self.separator == "," and not quoted:
-            self.mark = self.mark or "."
+            file.writelines(records.only(self.is_row))
         self.doubts_points = self.separator == ";"
+        has_commas = records.hold('"' if self.separator == "," else ",")
+        if not has_commas and not (self.doubts_points and records.hold(".")):
+            self.mark = self.mark or "."
         columns = ", ".join(f"c{j}: 'VARCHAR'" for j in range(width))
-        longest = max(1 << 21, 4 * max(map(len, self.records)) + 1)
+        longest = max(1 << 21, int(np.diff(records.bounds).max()) + 2)
         self.database.run(
             f"""CREATE VIEW cells AS FROM read_csv({path_literal(path)}, columns={{{columns}}},
             delim={literal(self.separator)}, quote='"', escape='"', header=false, auto_detect=false,
             hive_partitioning=false, max_line_size={longest})"""
         )
 
-    def _check_widths(self, first: int, stop: int) -> None:
-        for row in range(first, stop):
-            record = self.records[self.rows[row]]
-            if record.count(self.separator) == len(self.names) - 1 and '"' not in record:
-                continue
+    def _check_widths(self, rows: Iterable[int]) -> None:
+        for row in rows:
             if (n := len(self._cells(row))) != len(self.names):
                 advice = "Mend it, or if the separator is another, give --separator."
-                if '"' in record:
+                if '"' in self.records[self.rows[row]]:
                     advice = "Check its quotes."
-                elif (left := self.n_rows - row) <= 10:
+                elif (left := self.n_rows - row) <= _NEAR:
                     advice = f"Mend it, or if the table ends above it, give --footer {left}."
                 raise ValueError(
                     f"{self.place(row).capitalize()} has {counted(n, 'cell')}, but the table has"
@@ -97,12 +93,14 @@ class DelimitedTable(SqlTable):
                 )
 
     def explain_failure(self) -> None:
-        self._check_widths(0, self.n_rows)
+        miscounted = self.records.counts(self.separator) != len(self.names) - 1
+        quoted = self.records.counts('"') > 0
+        self._check_widths(np.flatnonzero((miscounted | quoted)[self.rows]).tolist())
         separator = re.escape(self.separator)
         cell = f'(?: ?"(?:[^"]|"")*+" *|(?! *")[^{separator}]*+)'
         well_quoted = re.compile(f"{cell}(?:{separator}{cell})*+[\r\n]*")
-        for row, record in enumerate(compress(self.records, self.is_row)):
-            if '"' in record and not well_quoted.fullmatch(record):
+        for row in np.flatnonzero(quoted[self.rows]).tolist():
+            if not well_quoted.fullmatch(self.records[self.rows[row]]):
                 raise ValueError(
                     f"{self.place(row).capitalize()} has a quote that does not enclose its cell."
                     " Quote the whole cell, and double the quotes inside it."
@@ -112,7 +110,7 @@ class DelimitedTable(SqlTable):
         header = self.layout.header
         if len(self.names) > 1:
             yield f"separated by {_SEPARATOR_NAMES.get(self.separator, repr(self.separator))}"
-        if self.text.encoding not in ("ascii", "utf-8"):
+        if self.text.encoding not in UTF_8:
             yield f"encoded as {self.text.encoding} (see --encoding)"
         if title := header[0].start if header else self.layout.top:
             yield f"{counted(title, 'line')} above the table"
@@ -135,6 +133,11 @@ class DelimitedTable(SqlTable):
     def place(self, row: int) -> str:
         return f"{super().place(row)} (line {self._line(row)})"
 
+    def advice(self, row: int) -> str:
+        if row < _NEAR and len(self.names) > 1 and not any(map(is_number, self._cells(row))):
+            return f" If that line is the header, give --skip {self._line(row) - 1}."
+        return ""
+
     def check_output(self, path: Path) -> None:
         if path.suffix.lower() in (".parquet", ".npy", ".xlsx", ".xls", ".json"):
             raise ValueError(f"The output is text like the input, so it cannot be {path.suffix}.")
@@ -143,46 +146,26 @@ class DelimitedTable(SqlTable):
         names = self.added_names(classes is not None)
         empty = self._joined([""] * len(names))
         added = [[str(j), *(classes or [])[j : j + 1]] for j in range(labels.max() + 1)]
-        # A label of -1 picks the last.
-        endings = np.full(len(self.records), "", object)
-        endings[self.rows] = np.array([*map(self._joined, added), empty], object)[labels]
+        # By line. A record's ending belongs to its last line.
+        endings = np.full(len(self.text.lines), b"", object)
+        last_lines = self.starts[1:] - 1
+        by_label = np.array([*map(self._joined, added), empty], object)  # -1 picks the last
+        endings[last_lines[self.rows]] = by_label[labels]
         for i in np.flatnonzero(~self.is_row).tolist():
             if self.records[i].count(self.separator) == len(self.names) - 1 > 0:
-                endings[i] = empty
-        top = self.text.lines[: self.layout.top]
-        above = [""] * len(top)
-        for i, row in enumerate(self.layout.header):
-            above[row.stop - 1] = empty if i else self._joined(names)
-        with self.text.create(path) as file:
-            file.write(_extended(top, above))
-            for block in blocks(len(self.records)):
-                file.write(_extended(self.records[block], endings[block].tolist()))
+                endings[last_lines[i]] = empty
+        for row in self.layout.header:
+            endings[row.stop - 1] = self._joined(names) if row is self.layout.named else empty
+        self.text.save(path, self.text.lines.extended(endings))
 
-    def _joined(self, cells: list[str]) -> str:
+    def _joined(self, cells: list[str]) -> bytes:
         special = {self.separator, '"', "\r", "\n"}
-        return "".join(
-            self.separator + ('"' + cell.replace('"', '""') + '"' if special & {*cell} else cell)
-            for cell in cells
-        )
+        quoted = ('"' + c.replace('"', '""') + '"' if special & {*c} else c for c in cells)
+        return self.separator.join(["", *quoted]).encode()
 
 
-def _records(lines: list[str], top: int, separator: str) -> tuple[list[str], Array]:
-    """Return the text of each row from line `top` on, and the line at which it starts."""
-    if not any(line.count('"') % 2 for line in lines if '"' in line):
-        return lines[top:], np.arange(top, len(lines))
-    spans = [(row.start, row.stop) for row in parse(lines, separator, top)]
-    records = ["".join(lines[start:stop]) for start, stop in spans]
-    return records, np.array([start for start, _ in spans])
-
-
-def _count(data: bytes, character: str) -> int:
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
-
-
-def _extended(records: list[str], endings: list[str]) -> str:
-    """Join the records, each with its ending put before its line end."""
-    parts: list[str] = []
-    for record, ending in zip(records, endings, strict=True):
-        body = record.rstrip("\r\n")
-        parts += body, ending, record[len(body) :]
-    return "".join(parts)
+def _record_starts(lines: Lines, top: int, separator: str) -> Array:
+    """Return the line at which each record from line `top` on starts, and then the end."""
+    if not (lines.counts('"')[top:] % 2).any():
+        return np.arange(top, len(lines) + 1)
+    return np.array([top, *(row.stop for row in parse(lines.onward(top), separator, top))])

@@ -30,7 +30,7 @@ _MOST_CLUSTERS = 10  # that -k auto tries
 
 def run(options: Namespace) -> None:
     if options.plot:
-        from . import picture
+        from . import picture  # Matplotlib is slow to import, and optional.
 
         picture.check_format(options.plot)
     with (

@@ -1,8 +1,8 @@
 """Finds the separator, the title and the header from the first lines of a text file.
 
 DuckDB's sniffer would split `1,5;2,5` at the commas, and drop the rows that do not fit its guess.
-Here the numbers decide, and a row is never taken for a title unless a header follows or it is
-a single cell of text.
+Here the numbers decide, and a row is taken for a title only if a header follows it or it is a
+single cell of text.
 """
 
 from __future__ import annotations
@@ -19,6 +19,8 @@ from .terminal import counted
 if TYPE_CHECKING:
     from argparse import Namespace
     from collections.abc import Iterable, Iterator
+
+    from .lines import Lines
 
 _SEPARATORS = ",;\t|"
 _SAMPLE = 200  # rows
@@ -40,16 +42,16 @@ class Layout(NamedTuple):
     separator: str
     names: list[str]
     header: list[Row]
+    named: Row | None
+    """The row of the header that has the names."""
     top: int
     """The index of the first line below the title and the header."""
 
 
 def parse(lines: Iterable[str], separator: str, first: int = 0) -> Iterator[Row]:
-    """Yield the rows from line `first` on."""
+    """Yield the rows of these lines, which are numbered from `first`."""
     csv.field_size_limit(2**31 - 1)
-    reader = csv.reader(
-        islice(lines, first, None), delimiter=separator, skipinitialspace=separator != " "
-    )
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
     start = first
     for cells in reader:
         stop = first + reader.line_num
@@ -57,27 +59,29 @@ def parse(lines: Iterable[str], separator: str, first: int = 0) -> Iterator[Row]
         start = stop
 
 
-def find_layout(lines: list[str], options: Namespace) -> Layout:
-    head = lines[: (options.skip or 0) + 50 * _SAMPLE]
-    separator = options.separator or _find_separator(head, options.skip or 0)
-    rows = _sample(head, separator, options.skip or 0)
+def find_layout(lines: Lines, options: Namespace) -> Layout:
+    skip = options.skip or 0
+    separator = options.separator or _find_separator(lines, skip)
+    rows = _sample(lines, separator, skip)
     if not rows:
         raise ValueError("The table has no rows.")
     survey = _Survey(rows, missing_words(options.missing))
-    first = rows[0] if options.skip is not None else survey.first_row()
-    rows = rows[rows.index(first) :]
+    n_header = options.header_rows
+    if options.skip is None:
+        rows = rows[survey.count_title(n_header or 0) :]
+    first = rows[0]
     if options.skip is None and options.separator is None and first.start and separator == ",":
         _check_one_column(lines, rows)
-    n_header = survey.count_header(rows) if options.header_rows is None else options.header_rows
-    header = rows[:n_header]
+    header = rows[: survey.count_header(rows) if n_header is None else n_header]
     named = max(header, key=lambda row: len({*row.cells} - {""}), default=None)
     cells = [""] * survey.width if named is None else named.cells
     names = [cell or unnamed(j) for j, cell in enumerate(cells)]
-    return Layout(separator, names, header, header[-1].stop if header else first.start)
+    return Layout(separator, names, header, named, header[-1].stop if header else first.start)
 
 
-def _sample(lines: list[str], separator: str, first: int) -> list[Row]:
-    return list(islice((row for row in parse(lines, separator, first) if row.n_filled), _SAMPLE))
+def _sample(lines: Lines, separator: str, first: int, size: int = _SAMPLE) -> list[Row]:
+    rows = parse(lines.onward(first), separator, first)
+    return list(islice((row for row in rows if row.n_filled), size))
 
 
 def _usual_width(rows: list[Row]) -> int:
@@ -88,11 +92,11 @@ def _usual_width(rows: list[Row]) -> int:
     return max(widths, key=lambda width: (everywhere[width], width), default=0)
 
 
-def _find_separator(lines: list[str], first: int) -> str:
+def _find_separator(lines: Lines, first: int) -> str:
     """Prefer a separator that yields names above numbers, and then the most digits in numbers."""
 
     def merit(separator: str) -> tuple[bool, int]:
-        rows = _sample(lines, separator, first)[: _SAMPLE // 4]
+        rows = _sample(lines, separator, first, _SAMPLE // 4)
         width = _usual_width(rows)
         numbers = ["".join(filter(is_number, row.cells)) for row in rows if len(row.cells) == width]
         digits = sum(map(str.isdigit, "".join(numbers)))
@@ -103,7 +107,7 @@ def _find_separator(lines: list[str], first: int) -> str:
     return best if merits[best][1] or not merit(" ")[1] else " "
 
 
-def _check_one_column(lines: list[str], rows: list[Row]) -> None:
+def _check_one_column(lines: Lines, rows: list[Row]) -> None:
     if len(rows[0].cells) > 1 and all(is_number(lines[row.start]) for row in rows):
         raise ValueError(
             f"Line {rows[0].start + 1}, {lines[rows[0].start].strip()!r}, may be one number or"
@@ -125,8 +129,8 @@ class _Survey:
             if sum(map(is_number, column)) >= max(1, sum(map(self._is_text, column)))
         ]
 
-    def first_row(self) -> Row:
-        """Return the first row below the title."""
+    def count_title(self, n_header: int) -> int:
+        """Return how many rows lie above the table, whose header has at least so many."""
         complete = (row for row in self.full if len(self._numbers(row)) == len(self.numeric))
         data = next(complete, self.full[-1])
         header = None
@@ -137,7 +141,7 @@ class _Survey:
                 if header is None or row.n_filled + apart > header.n_filled:
                     header = row
         if header is not None:
-            return header
+            return max(0, min(self.rows.index(header), self.rows.index(data) - n_header))
         first = next((row for row in self.rows if not self._is_title(row)), data)
         if len(first.cells) != self.width:
             raise ValueError(
@@ -145,7 +149,7 @@ class _Survey:
                 f" have {self.width}. Mend it, or if the table starts below it, give"
                 f" --skip {data.start}."
             )
-        return first
+        return self.rows.index(first)
 
     def count_header(self, rows: list[Row]) -> int:
         """Return 1 if the first of the table's rows is its header, and 0 if it is data."""

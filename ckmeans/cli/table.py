@@ -53,6 +53,10 @@ class Table(ABC):
     def place(self, row: int) -> str:
         return f"row {row + 1}"
 
+    def advice(self, row: int) -> str:
+        """Return a sentence on what else may explain a bad cell in this row, or nothing."""
+        return ""
+
     def added_names(self, with_classes: bool) -> list[str]:
         """Return the names of the columns that `write` adds. None of them is in use."""
         taken = {folded(name) for name in self.names}

@@ -1,55 +1,53 @@
-"""A text file as lines that encode back to the same bytes."""
+"""A text file in any encoding, as UTF-8 that encodes back to the same bytes."""
 
 from __future__ import annotations
 
 import codecs
 import gzip
-import io
 from typing import TYPE_CHECKING, NamedTuple
 
-if TYPE_CHECKING:
-    from pathlib import Path
-    from typing import BinaryIO, TextIO
+from .lines import Lines
 
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from pathlib import Path
+    from typing import BinaryIO
+
+UTF_8 = ("ascii", "utf-8")
 # What spreadsheets save. Among all codecs, a table's few accents often fit an exotic one best.
 _ENCODINGS = (
     "ascii utf_8 utf_16 utf_16_le utf_16_be utf_32 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255"
     " cp1256 cp1257 cp932 cp949 cp950 gb18030"
 ).split()
 _BIG_ENDIAN = (codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
-_MARK = "\ufeff"
 
 
 class Text(NamedTuple):
-    lines: list[str]
-    """Each with its own line end."""
+    lines: Lines
     encoding: str
-    mark: str
-    """The byte-order mark, if there is one."""
 
     @classmethod
     def read(cls, file: BinaryIO, encoding: str | None) -> Text:
         data = file.read()
         if data.startswith(b"\x1f\x8b"):
             data = gzip.decompress(data)
-        encoding = _keeping_mark(encoding or _detect(data), data)
+        codec = _keeping_mark(encoding or _detect(data), data)
         try:
-            lines = io.TextIOWrapper(io.BytesIO(data), encoding, newline="").readlines()
+            if encoding or codec not in UTF_8:  # Detection has checked every byte.
+                data = data.decode(codec).encode()
         except UnicodeError as error:
             raise ValueError(
-                f"The file is not {encoding} text. Name its encoding with --encoding."
+                f"The file is not {codec} text. Name its encoding with --encoding."
             ) from error
-        mark = _MARK if lines and lines[0].startswith(_MARK) else ""
-        if mark:
-            lines[0] = lines[0].removeprefix(mark)
-        return cls(lines, encoding, mark)
+        first = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
+        return cls(Lines.split(data, first), codec)
 
-    def create(self, path: Path) -> TextIO:
-        """Open a new file that is encoded like this one."""
-        binary = gzip.GzipFile(path, "wb", 6) if path.suffix.lower() == ".gz" else path.open("wb")
-        file = io.TextIOWrapper(binary, self.encoding, newline="")
-        file.write(self.mark)
-        return file
+    def save(self, path: Path, pieces: Iterable[bytes]) -> None:
+        """Write UTF-8 pieces to a file that is encoded like this one."""
+        if self.encoding not in UTF_8:
+            pieces = codecs.iterencode(map(bytes.decode, pieces), self.encoding)
+        with gzip.open(path, "wb", 6) if path.suffix.lower() == ".gz" else path.open("wb") as file:
+            file.writelines(pieces)
 
 
 def _detect(data: bytes) -> str:
