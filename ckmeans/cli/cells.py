@@ -33,7 +33,10 @@ def is_number(cell: str) -> bool:
 
 def common_unit(cells: list[str]) -> str:
     """Return the currency or percent sign that most of the numbers carry, if any."""
-    signed = [cell for cell in cells if cell != cell.translate(_WITHOUT_UNITS) and is_number(cell)]
-    if not signed or 2 * len(signed) < sum(map(is_number, cells)):
-        return ""
-    return max(UNITS, key=lambda unit: sum(unit in cell for cell in signed))
+    text = "".join(cells)
+    for unit in UNITS:
+        if unit in text:
+            numbers = [*filter(is_number, cells)]
+            if 0 < len(numbers) <= 2 * sum(unit in cell for cell in numbers):
+                return unit
+    return ""

@@ -17,7 +17,10 @@ if TYPE_CHECKING:
     from .table import Array, Table
 
 _MOST_CATEGORIES = 100  # Each becomes a column.
-_IDENTIFIER = re.compile(r"(.*[\W_])?(?i:id)|.*[a-z]I[Dd]|(?i:index|idx|row|no\.|nr\.?)|No|#")
+_IDENTIFIER = re.compile(
+    r"(.*[\W_])?(?i:id)|.*[a-z]I[Dd]|(?i:index|idx|row|no\.|nr\.?)|No|#"
+    r"|Unnamed: 0|__index_level_0__"  # as pandas saves its index
+)
 _RESULT = re.compile(r"cluster(_[0-9]+)?(_class)?")
 
 
@@ -88,13 +91,13 @@ def select(table: Table, options: Namespace, seed_column: int | None) -> Selecti
             reasons[j] = "an earlier result"
         elif n_others[i]:
             enough = 1 if asked else n_others[i]
-            is_numeric = n_numbers[i] >= enough and not _IDENTIFIER.fullmatch(table.names[j])
+            is_numeric = n_numbers[i] >= enough and not _is_identifier(table, j)
             reason = _check_text(table, j, column, is_numeric)
             if asked:
                 texts.append(j)
             else:
                 reasons[j] = reason
-        elif not asked and _numbers_rows(table.names[j], column):
+        elif not asked and _numbers_rows(column, _is_identifier(table, j)):
             reasons[j] = "numbers the rows"
         else:
             numeric.append(i)
@@ -145,12 +148,23 @@ def _check_text(table: Table, column: int, values: Array, is_numeric: bool) -> s
             f"{where} is not a finite number. Mend it, list it in --missing, or leave the column"
             f" out with --exclude.{table.advice(rows[0])}"
         )
-    return f"mostly text, such as {cells[0][:60]!r}" if np.isfinite(values).any() else "text"
+    # The user may take these for numbers, and needs to see why they are not.
+    if np.isfinite(values).any() or any(map(str.isdigit, cells[0])):
+        return f"text, such as {cells[0][:30]!r}"
+    return "text"
 
 
-def _numbers_rows(name: str, values: Array) -> bool:
+def _is_identifier(table: Table, column: int) -> bool:
+    """Whether the name says so. pandas and R leave just the first cell of the header empty."""
+    name = table.names[column]
+    if column == 0 and name == unnamed(0):
+        return table.names[1:2] not in ([], [unnamed(1)])
+    return bool(_IDENTIFIER.fullmatch(name))
+
+
+def _numbers_rows(values: Array, is_identifier: bool) -> bool:
     """Whether a column counts up by one, or is named as an identifier and has no value twice."""
-    if _IDENTIFIER.fullmatch(name):
+    if is_identifier:
         exact = values[abs(values) < np.float64(2**53)]  # Longer ones may round to the same.
         return bool((exact % 1 == 0).all()) and len(np.unique(exact)) == len(exact)
     if len(values) < 3 or values[0] % 1:

@@ -85,7 +85,9 @@ class DelimitedTable(SqlTable):
                 advice = "Mend it, or if the separator is another, give --separator."
                 if '"' in self.records[self.rows[row]]:
                     advice = "Check its quotes."
-                elif (left := self.n_rows - row) <= _NEAR:
+                elif (left := self.n_rows - row) <= _NEAR and len(self._cells(-1)) < len(
+                    self.names
+                ):
                     advice = f"Mend it, or if the table ends above it, give --footer {left}."
                 raise ValueError(
                     f"{self.place(row).capitalize()} has {counted(n, 'cell')}, but the table has"
@@ -134,7 +136,13 @@ class DelimitedTable(SqlTable):
         return f"{super().place(row)} (line {self._line(row)})"
 
     def advice(self, row: int) -> str:
-        if row < _NEAR and len(self.names) > 1 and not any(map(is_number, self._cells(row))):
+        cells = self._cells(row)
+        if (
+            row < _NEAR
+            and len(cells) > 1
+            and cells != self.names
+            and not any(map(is_number, cells))
+        ):
             return f" If that line is the header, give --skip {self._line(row) - 1}."
         return ""
 
@@ -152,7 +160,8 @@ class DelimitedTable(SqlTable):
         by_label = np.array([*map(self._joined, added), empty], object)  # -1 picks the last
         endings[last_lines[self.rows]] = by_label[labels]
         for i in np.flatnonzero(~self.is_row).tolist():
-            if self.records[i].count(self.separator) == len(self.names) - 1 > 0:
+            record = self.records[i].strip("\r\n")
+            if record and record.count(self.separator) == len(self.names) - 1:
                 endings[last_lines[i]] = empty
         for row in self.layout.header:
             endings[row.stop - 1] = self._joined(names) if row is self.layout.named else empty

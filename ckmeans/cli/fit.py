@@ -13,7 +13,7 @@ import ckmeans
 from . import columns, report, terminal
 from .features import Features
 from .formats import open_table
-from .output import drafts
+from .output import drafts, stream_beside
 from .seeds import read_seeds
 from .terminal import counted, stage
 
@@ -29,8 +29,9 @@ _MOST_CLUSTERS = 10  # that -k auto tries
 
 
 def run(options: Namespace) -> None:
+    stream = stream_beside(options.output)
     if options.plot:
-        from . import picture  # Matplotlib is slow to import, and optional.
+        from . import picture  # Matplotlib is optional, and slow to import.
 
         picture.check_format(options.plot)
     with (
@@ -59,9 +60,9 @@ def run(options: Namespace) -> None:
     if options.json:
         for line in report.omissions(table, features):
             terminal.tell(line)
-        terminal.show([json.dumps(report.record(features, model, classes))])
+        terminal.show([json.dumps(report.record(table, features, model, classes))], stream)
     else:
-        terminal.show(report.summary(table, features, model, classes, options))
+        terminal.show(report.summary(table, features, model, classes, options), stream)
 
 
 def _cluster(
@@ -94,9 +95,11 @@ def _choose_k(X: Array, params: dict[str, Any]) -> int:
 
 
 def _watcher(features: Features, options: Namespace) -> Callable[[ckmeans.Step], None] | None:
+    stream = sys.stderr if options.json else stream_beside(options.output)
+
     def watch(step: ckmeans.Step) -> None:
         if options.steps:
-            terminal.show(report.step(features, step), sys.stderr if options.json else sys.stdout)
+            terminal.show(report.step(features, step), stream)
         terminal.progress(report.headline(step))
 
     return watch if options.steps or terminal.is_watched() else None

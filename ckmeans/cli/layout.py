@@ -166,9 +166,11 @@ class _Survey:
             return 1
         numbers = self._numbers(first)
         below = [row.cells[j] for row in rest for j in self.numeric if is_number(first.cells[j])]
-        if numbers and below and _YEARS.issuperset(numbers) and _YEARS.isdisjoint(below):
+        years = bool(numbers and below) and _YEARS.issuperset(numbers) and _YEARS.isdisjoint(below)
+        if years and _steps(numbers) in ({1}, {-1}):
             return 1
-        if any(self._is_text(first.cells[j]) for j in self.numeric) or _counts(numbers, below):
+        has_text = any(self._is_text(first.cells[j]) for j in self.numeric)
+        if years or has_text or _counts(numbers, below):
             raise ValueError(
                 f"Line {first.start + 1} may be a header or a row of data. Give --header-rows 1"
                 " if it names the columns, and otherwise --header-rows 0."
@@ -188,13 +190,17 @@ class _Survey:
         return texts > len(self._numbers(row))
 
     def _is_title(self, row: Row) -> bool:
-        return self.width > 1 and row.n_filled == 1 and self._is_text(row.cells[0])
+        return len(row.cells) != self.width and row.n_filled == 1 and self._is_text(row.cells[0])
+
+
+def _steps(cells: list[str]) -> set[int]:
+    return {int(right) - int(left) for left, right in pairwise(cells)}
 
 
 def _counts(cells: list[str], below: list[str]) -> bool:
     """Whether cells rise in even steps, as numbered columns do, where chance would hardly."""
     if not all(map(str.isdecimal, cells)):
         return False
-    steps = {int(right) - int(left) for left, right in pairwise(cells)}
+    steps = _steps(cells)
     unlike = len(cells) >= 5 or 2 * sum(cell.lstrip("-").isdecimal() for cell in below) < len(below)
     return len(steps) == 1 and min(steps) > 0 and unlike

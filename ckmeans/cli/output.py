@@ -5,10 +5,11 @@ from __future__ import annotations
 import errno
 import os
 import shutil
-from contextlib import ExitStack, contextmanager
+import sys
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -31,6 +32,14 @@ def drafts(source: Path, *targets: Path | None) -> Iterator[dict[Path, Path]]:
         yield paths
         for target, draft in paths.items():
             _publish(draft, target)
+
+
+def stream_beside(target: Path | None) -> TextIO:
+    """Return where to print, so as not to mix with an output such as /dev/stdout."""
+    with suppress(OSError):
+        if target and os.path.samestat(target.stat(), os.fstat(sys.stdout.fileno())):
+            return sys.stderr
+    return sys.stdout
 
 
 def _folder_for(target: Path) -> TemporaryDirectory[str]:

@@ -9,7 +9,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from ..image import quantize
 from . import terminal
-from .output import drafts
+from .output import drafts, stream_beside
 
 if TYPE_CHECKING:
     from argparse import Namespace
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 def run(options: Namespace) -> None:
     if options.output.suffix.lower() not in (".png", ""):
         raise ValueError(f"The output is a PNG, so it cannot be named {options.output}.")
+    stream = stream_beside(options.output)
     with drafts(options.image, options.output) as draft, terminal.stage("quantizing"):
         pixels, metadata = _read(options.image)
         palette, indices = quantize(pixels, options.k, random_state=options.random_state)
@@ -32,7 +33,8 @@ def run(options: Namespace) -> None:
         result.save(draft[options.output], "PNG", **metadata)
         size = terminal.counted(draft[options.output].stat().st_size, "byte")
     count = terminal.counted(len(palette), "colour")
-    terminal.show([f"Wrote {options.output}: {result.width} x {result.height}, {count}, {size}"])
+    shape = f"{result.width} x {result.height}"
+    terminal.show([f"Wrote {options.output}: {shape}, {count}, {size}"], stream)
 
 
 def _read(path: Path) -> tuple[Array, dict[str, Any]]:

@@ -57,7 +57,9 @@ def omissions(table: Table, features: Features) -> Iterator[str]:
         )
 
 
-def record(features: Features, model: Model, classes: list[str] | None) -> dict[str, Any]:
+def record(
+    table: Table, features: Features, model: Model, classes: list[str] | None
+) -> dict[str, Any]:
     return {
         "rows": len(features.X),
         "columns": features.names,
@@ -66,6 +68,7 @@ def record(features: Features, model: Model, classes: list[str] | None) -> dict[
         "inertia": model.inertia_,
         "rows_missing": len(features.complete) - len(features.X),
         "left_out": [{"column": name, "reason": reason} for name, reason in features.left_out],
+        "notes": [*table.notes],
     } | ({} if classes is None else {"classes": [name or None for name in classes]})
 
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .cells import SPACES, common_unit, missing_words, number_pattern
+from .cells import SPACES, common_unit, is_number, missing_words, number_pattern
 from .database import literal
-from .table import Categories, Table, blocks
+from .table import Categories, Table
 
 if TYPE_CHECKING:
     from argparse import Namespace
@@ -39,8 +39,19 @@ class SqlTable(Table):
         """Raise a better message than DuckDB's, if there is one."""
 
     def numbers(self, columns: list[int]) -> Array:
-        head = self._fetch([f"c{j}::VARCHAR" for j in columns], _SAMPLE)
-        units = {j: common_unit(_present(cells)) for j, cells in zip(columns, head, strict=True)}
+        texts = [j for j in columns if j not in self.typed]
+        parts = [self._parse(texts)] if texts else []
+        if typed := [j for j in columns if j in self.typed]:
+            cells = [f"c{j}::DOUBLE" for j in typed]
+            parts.append(self._fetch(cells, self._unless_missing("coalesce(cell, 'nan')")))
+        if len(parts) == 1:
+            return parts[0]
+        places = {j: place for place, j in enumerate(texts + typed)}
+        return np.hstack(parts).take([places[j] for j in columns], axis=1)
+
+    def _parse(self, columns: list[int]) -> Array:
+        head = self._fetch([f"c{j}" for j in columns], "coalesce(cell, '')", _SAMPLE)
+        units = {j: common_unit(cells.tolist()) for j, cells in zip(columns, head.T, strict=True)}
         mark = self.mark or self._find_mark(units)
         if mark == ",":
             self.notes = [*self.notes, "decimal commas"]
@@ -66,57 +77,53 @@ class SqlTable(Table):
         return "."
 
     def _read(self, units: dict[int, str], mark: str, limit: int | None = None) -> Array:
-        columns = self._fetch([self._number(j, unit, mark) for j, unit in units.items()], limit)
-        values = np.empty((len(columns[0]), len(columns)))
-        for rows in blocks(*values.shape):
-            np.stack([column[rows] for column in columns], axis=1, out=values[rows])
-        return values
+        cells = [self._without_unit(f"c{j}", unit) for j, unit in units.items()]
+        rare = f"if({self._is_missing('cell')}, 'nan', {_grouped_number('cell', mark)})"
+        number = f"coalesce({_plain_number('cell', mark)}, {rare}, 'inf')"
+        return self._fetch(cells, self._unless_missing(number), limit)
 
-    def _number(self, column: int, unit: str, mark: str) -> str:
-        cell = f"c{column}"
-        if column in self.typed:
-            quick, slow = f"{cell}::DOUBLE", "'nan'"
-        else:
-            bare = f"if(contains({cell}, '{unit}'), replace({cell}, '{unit}', ''), NULL)"
-            text = bare if unit else cell
-            quick = _plain_number(text, mark)
-            slow = f"if({self._is_missing(cell)}, 'nan', {_grouped_number(text, mark)})"
-        number = f"coalesce({quick}, {slow}, 'inf')"
-        if any(character.isdigit() for word in self.missing for character in word):
-            return f"if({self._is_missing(cell)}, 'nan', {number})"
-        return number
+    def _without_unit(self, cell: str, unit: str) -> str:
+        """Among percentages, 0.5 may mean 50%, so a cell without the unit is no number."""
+        if not unit:
+            return cell
+        fits = f"contains({cell}, '{unit}') OR {self._is_missing(cell)}"
+        return f"if({fits}, replace({cell}, '{unit}', ''), 'inf')"
+
+    def _unless_missing(self, number: str) -> str:
+        """Let --missing name numbers, such as -999. Only then is this test worth its time."""
+        casts = [f"try_cast({literal(w)} AS DOUBLE)" for w in self.missing if is_number(w)]
+        if not casts:
+            return number
+        return f"if({number} IN ({', '.join(casts)}), 'nan', {number})"
 
     def _is_missing(self, cell: str) -> str:
         words = ", ".join(map(literal, self.missing))
         return f"coalesce(lower({_trimmed(cell)}), '') IN ({words})"
 
     def categories(self, column: int) -> Categories:
-        cell = f"c{column}"
-        [cells] = self._fetch(
-            [f"if({self._is_missing(cell)}, '', nfc_normalize({_trimmed(cell)}))"]
-        )
+        text = f"if({self._is_missing('cell')}, '', nfc_normalize({_trimmed('cell')}))"
+        cells = self._fetch([f"c{column}"], text).ravel().tolist()
         values = sorted({*cells} - {""})
         codes = {"": -1} | {value: code for code, value in enumerate(values)}
         return Categories(values, np.array([codes[cell] for cell in cells], np.int32))
 
-    def _fetch(self, expressions: list[str], limit: int | None = None) -> list[Array]:
-        select = ", ".join(f"{value} AS v{j}" for j, value in enumerate(expressions))
+    def _fetch(self, cells: list[str], value: str, limit: int | None = None) -> Array:
+        """Return the `value` of each `cell` as a matrix.
+
+        An expression for each column would take seconds to plan for a wide table.
+        """
         source = "cells" if limit is None else f"(FROM cells LIMIT {limit})"
+        flat = f"SELECT unnest([{', '.join(cells)}]) AS cell FROM {source}"
         try:
-            columns = list(
-                self.database.run(f"SELECT {select} FROM {source}").fetchnumpy().values()
-            )
+            result = self.database.run(f"SELECT {value} AS value FROM ({flat})").fetchnumpy()
         except self.database.errors:
             self.explain_failure()
             raise
-        if len(columns[0]) != min(self.n_rows, limit or self.n_rows):
+        values: Array = result["value"].reshape(-1, len(cells))
+        if len(values) != min(self.n_rows, limit or self.n_rows):
             self.explain_failure()
-            raise ValueError(f"Only {len(columns[0])} of the {self.n_rows} rows could be read.")
-        return columns
-
-
-def _present(cells: Array) -> list[str]:
-    return [cell for cell in cells.tolist() if cell]
+            raise ValueError(f"The table has {self.n_rows} rows, but {len(values)} were read.")
+        return values
 
 
 def _trimmed(cell: str) -> str:

@@ -12,8 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence
 
 
-def show(lines: Iterable[str], stream: TextIO | None = None) -> None:
-    stream = stream or sys.stdout
+def show(lines: Iterable[str], stream: TextIO) -> None:
     text = "".join(f"{printable(line)}\n" for line in lines)
     encoding = stream.encoding or "utf-8"
     progress("")
