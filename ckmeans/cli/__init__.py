@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import signal
 import sys
@@ -17,6 +18,9 @@ INTERRUPTED, CLOSED_PIPE = 130, 141  # as a shell reports SIGINT and SIGPIPE
 def run() -> None:
     """Be the process."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # The caller closed it.
+            setattr(sys, name, io.StringIO())
     status = main()
     if status:
         # What could not be printed is still buffered, and would fail again at exit.
@@ -34,11 +38,10 @@ def main(argv: list[str] | None = None) -> int:
             import_module(f".{options.command}", __name__).run(options)
     except BrokenPipeError:
         return CLOSED_PIPE
-    except (KeyboardInterrupt, Exception) as error:
-        # DuckDB raises its own error from an interrupt.
-        if any(isinstance(cause, KeyboardInterrupt) for cause in (error, error.__cause__)):
-            terminal.tell("interrupted.")
-            return INTERRUPTED
+    except KeyboardInterrupt:
+        terminal.tell("interrupted.")
+        return INTERRUPTED
+    except Exception as error:
         terminal.tell(f"error: {_explain(error)}")
         return 1
     return 0

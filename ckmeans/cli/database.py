@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import glob
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from pathlib import Path
 
     from .table import Array, Table
@@ -29,8 +33,24 @@ class Database:
         )
         self.run("SET enable_progress_bar = false; SET python_enable_replacements = false")
 
-    def run(self, query: str) -> Any:
-        return self.connection.execute(query)
+    def run(self, query: str) -> list[tuple[Any, ...]]:
+        with self._interruptible():
+            return self.connection.execute(query).fetchall()
+
+    def column(self, query: str) -> Array:
+        with self._interruptible():
+            [values] = self.connection.execute(query).fetchnumpy().values()
+        return np.asarray(values)
+
+    @contextmanager
+    def _interruptible(self) -> Iterator[None]:
+        """DuckDB turns Ctrl-C into an error, whose class depends on the query's stage."""
+        try:
+            yield
+        except (RuntimeError, self.errors) as error:
+            if str(error).endswith("Query interrupted"):
+                raise KeyboardInterrupt from error
+            raise
 
     def export(self, path: Path, table: Table, labels: Array, classes: list[str] | None) -> None:
         """Write the view `source` with the added columns, in the format that the name says."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from .database import Database, check_export, path_literal
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 
     from .table import Array
 
-_NUMERIC = ("tinyint", "smallint", "integer", "bigint", "hugeint", "float", "double", "decimal")
+_NUMERIC = re.compile(r"BOOLEAN|U?(\w+INT|INTEGER)|FLOAT|DOUBLE|DECIMAL\(.*\)")
 
 
 class ParquetTable(SqlTable):
@@ -21,15 +22,13 @@ class ParquetTable(SqlTable):
         database = Database(folder)
         file = f"read_parquet({path_literal(path)}, hive_partitioning=false)"
         try:
-            schema = database.run(f"FROM {file} LIMIT 0").description
-            [n_rows] = database.run(f"SELECT count(*) FROM {file}").fetchone()
+            schema = database.run(f"DESCRIBE FROM {file}")
+            [(n_rows,)] = database.run(f"SELECT count(*) FROM {file}")
         except database.errors as error:
             raise ValueError(f"{path} cannot be read as Parquet: {error}") from error
         super().__init__(database, [name for name, *_ in schema], n_rows, options)
         self.typed = frozenset(
-            j
-            for j, (_, kind, *_) in enumerate(schema)
-            if kind.id == "boolean" or kind.id.removeprefix("u") in _NUMERIC
+            j for j, column in enumerate(schema) if _NUMERIC.fullmatch(column[1])
         )
         self.mark = self.mark or "."
         aliases = [f"c{j}" for j in range(len(schema))]
@@ -39,7 +38,7 @@ class ParquetTable(SqlTable):
 
     def cell(self, row: int, column: int) -> str:
         query = f"SELECT c{column}::VARCHAR FROM cells LIMIT 1 OFFSET {row}"
-        return str(self.database.run(query).fetchone()[0])
+        return str(self.database.run(query)[0][0])
 
     def check_output(self, path: Path) -> None:
         check_export(path)

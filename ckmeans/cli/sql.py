@@ -94,11 +94,10 @@ class SqlTable(Table):
         casts = [f"try_cast({literal(w)} AS DOUBLE)" for w in self.missing if is_number(w)]
         if not casts:
             return number
-        return f"if({number} IN ({', '.join(casts)}), 'nan', {number})"
+        return f"if({_among(number, casts)}, 'nan', {number})"
 
     def _is_missing(self, cell: str) -> str:
-        words = ", ".join(map(literal, self.missing))
-        return f"coalesce(lower({_trimmed(cell)}), '') IN ({words})"
+        return _among(f"coalesce(lower({_trimmed(cell)}), '')", [*map(literal, self.missing)])
 
     def categories(self, column: int) -> Categories:
         text = f"if({self._is_missing('cell')}, '', nfc_normalize({_trimmed('cell')}))"
@@ -115,15 +114,19 @@ class SqlTable(Table):
         source = "cells" if limit is None else f"(FROM cells LIMIT {limit})"
         flat = f"SELECT unnest([{', '.join(cells)}]) AS cell FROM {source}"
         try:
-            result = self.database.run(f"SELECT {value} AS value FROM ({flat})").fetchnumpy()
+            values = self.database.column(f"SELECT {value} FROM ({flat})").reshape(-1, len(cells))
         except self.database.errors:
             self.explain_failure()
             raise
-        values: Array = result["value"].reshape(-1, len(cells))
         if len(values) != min(self.n_rows, limit or self.n_rows):
             self.explain_failure()
             raise ValueError(f"The table has {self.n_rows} rows, but {len(values)} were read.")
         return values
+
+
+def _among(value: str, choices: list[str]) -> str:
+    # A long IN list may become a join, which does not keep the rows in order.
+    return f"list_contains([{', '.join(choices)}], {value})"
 
 
 def _trimmed(cell: str) -> str:
