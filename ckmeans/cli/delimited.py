@@ -83,7 +83,7 @@ class DelimitedTable(SqlTable):
         for row in rows:
             if (n := len(self._cells(row))) != len(self.names):
                 advice = "Mend it, or if the separator is another, give --separator."
-                if '"' in self.records[self.rows[row]]:
+                if self.records[self.rows[row]].count('"') % 2:
                     advice = "Check its quotes."
                 elif (left := self.n_rows - row) <= _NEAR and len(self._cells(-1)) < len(
                     self.names
