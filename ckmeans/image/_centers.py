@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 # below the best of eight; at 256 starts differ by 0.03 dB, but need finer cells.
 MAX_STARTS = 8
 CENTERS_IN_ALL_STARTS = 128
-GREY_STARTS = 20  # Each is of a few hundred values at most.
 CELLS_PER_CENTER, MIN_CELLS, MAX_CELLS = 512, 1 << 15, 1 << 20
 COARSE_ITERATIONS, FINE_ITERATIONS = 20, 5
 
@@ -25,9 +24,9 @@ def find_centers(points: Array, counts: Array, k: int, **options: Any) -> Array:
     if len(points) <= k:
         return points
     weights = counts.astype(float)
+    if points.shape[1] == 1:
+        return _grey_levels(points, weights, k, **options)
     starts = min(max(CENTERS_IN_ALL_STARTS // k, 1), MAX_STARTS)
-    if len(points) <= 256:
-        starts = GREY_STARTS
     search = KMeans(k, n_init=starts, max_iter=COARSE_ITERATIONS, **options)
     cells, cell_weights = _pool(points, weights, k)
     if 4 * k <= len(cells) < len(points):
@@ -39,10 +38,23 @@ def find_centers(points: Array, counts: Array, k: int, **options: Any) -> Array:
     return search.fit(points, sample_weight=weights).cluster_centers_
 
 
+def _grey_levels(points: Array, weights: Array, k: int, **options: Any) -> Array:
+    """Return the better of two fits: one suits smooth histograms, and the other spiky ones."""
+    # The best levels of a smooth histogram are as dense as its cube root (Panter and Dite).
+    order = points[:, 0].argsort()
+    values = points[order, 0].astype(float)
+    masses = np.cbrt(weights[order]) * np.cbrt(np.gradient(values)) ** 2
+    places = (np.arange(k) + 0.5) / k * masses.sum()
+    start = np.interp(places, masses.cumsum() - masses / 2, values)[:, None]
+    models = (KMeans(k, init=init, **options) for init in (start, "k-means++"))
+    fits = (model.fit(points, sample_weight=weights) for model in models)
+    return min(fits, key=lambda fit: fit.inertia_).cluster_centers_
+
+
 def _pool(points: Array, weights: Array, k: int) -> tuple[Array, Array]:
     """Return the mean and the weight of the points in each occupied cell of a grid."""
     n_cells = min(max(CELLS_PER_CENTER * k, MIN_CELLS), MAX_CELLS)
-    side = min(round(n_cells ** (1 / points.shape[1])), 16 * k + 32)
+    side = round(n_cells ** (1 / points.shape[1]))
     low = float(points.min())
     scale = (side - 0.001) / (float(points.max()) - low)
     cell = np.zeros(len(points), np.intp)
