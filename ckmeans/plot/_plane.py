@@ -40,7 +40,8 @@ class Plane:
     def rows(self, X: Any) -> Array:
         points = np.vstack([self._project(block) for block in blocks(X)])
         if self.n_features == 1:  # On a line, rows would hide each other.
-            points[:, 1] = np.random.default_rng(0).uniform(-1, 1, len(points))
+            spread = np.ptp(points[:, 0]) / 2
+            points[:, 1] = np.random.default_rng(0).uniform(-spread, spread, len(points))
         return points
 
     def _project(self, rows: Any) -> Array:

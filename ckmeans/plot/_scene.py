@@ -20,6 +20,9 @@ SAME_SCALE = 3
 MAX_NAMED_CENTERS = 40
 # The metrics whose nearest centre is also the nearest on the page.
 EUCLIDEAN = ("euclidean", "sqeuclidean", "l2", "cosine")
+# These close every cell, and let Qhull take centres that lie on a line. In units of the
+# picture's diagonal, they leave room to zoom out.
+DISTANT_SITES = 100 * np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]])
 
 
 def has_cells(model: Any) -> bool:
@@ -33,7 +36,10 @@ def frame(ax: Axes, plane: Plane, *point_sets: Array) -> Array:
         for pick in (np.min, np.max)
     )
     spans = high - low
-    margins = np.where(spans > 1e-12 * spans.max(), MARGIN * spans, spans.max() / 4 or 1)
+    noise = 1e-12 * spans.max() if plane.n_features > 2 else 0  # what rounding makes of a line
+    margins = np.where(
+        spans > noise, MARGIN * spans, np.maximum(spans.max() / 4 or 1, 1e-9 * abs(low))
+    )
     box = np.array([low - margins, high + margins])
     ax.set(xlim=box[:, 0], ylim=box[:, 1])
     ax.set_xlabel(plane.names[0], **PLAIN)
@@ -53,10 +59,9 @@ def draw_rows(ax: Axes, points: Array, labels: Array | None, k: int, size: float
 
 
 def draw_centers(ax: Axes, centers: Array, size: float = 1) -> None:
-    k = len(centers)
-    area = size * np.clip(4000 / k, 12, 120)
+    area = size * np.clip(4000 / len(centers), 20, 140)
     x, y = centers.T
-    ax.scatter(x, y, s=area, color=cluster_colors(k), marker="X", edgecolors="k", zorder=3)
+    ax.scatter(x, y, s=area, color="k", marker="X", edgecolors="w", linewidths=0.8, zorder=3)
 
 
 def name_centers(ax: Axes, centers: Array, names: list[str]) -> None:
@@ -64,8 +69,10 @@ def name_centers(ax: Axes, centers: Array, names: list[str]) -> None:
         return
     box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0, "alpha": 0.8}
     style = {"textcoords": "offset points", "ha": "center", "color": "k", "bbox": box, **PLAIN}
+    bottom, top = ax.get_ylim()
     for (x, y), name in zip(centers, names, strict=True):
-        ax.annotate(name, (x, y), (0, 9), **style)
+        has_room_above = top - y > 0.1 * (top - bottom)
+        ax.annotate(name, (x, y), (0, 13 if has_room_above else -14), va="center", **style)
 
 
 def draw_moves(ax: Axes, old: Array, new: Array) -> None:
@@ -90,8 +97,7 @@ def voronoi_cells(centers: Array, box: Array) -> tuple[Array, list[Array]]:
 
     middle, reach = box.mean(axis=0), np.linalg.norm(box[1] - box[0])
     sites, owners = np.unique((centers - middle) / reach, axis=0, return_index=True)
-    # Four distant sites close every cell, and let Qhull take centres that lie on a line.
-    diagram = Voronoi(np.vstack([sites, [[-3, -3], [-3, 3], [3, -3], [3, 3]]]))
+    diagram = Voronoi(np.vstack([sites, DISTANT_SITES]))
     polygons = []
     for region in diagram.point_region[: len(sites)]:
         corners = diagram.vertices[diagram.regions[region]]

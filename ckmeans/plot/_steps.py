@@ -131,7 +131,8 @@ class _Story:
         before, after = self._states[done : done + 2]
         assert after is not None  # Only the start can be unknown.
         box = _scene.frame(ax, self._plane, self._points, self._all_centers)
-        _scene.draw_rows(ax, self._points, before and before.labels, len(after.centers), size)
+        labels = before.labels if before else after.labels if is_update else None
+        _scene.draw_rows(ax, self._points, labels, len(after.centers), size)
         if is_update:
             title = "update"
             _scene.draw_centers(ax, after.centers, size)
