@@ -1,0 +1,206 @@
+"""Finds the separator, the title and the header from the first lines of a text file.
+
+DuckDB's sniffer would split `1,5;2,5` at the commas, and drop the rows that do not fit its guess.
+Here the numbers decide, and a row is taken for a title only if a header follows it or it is a
+single cell of text.
+"""
+
+from __future__ import annotations
+
+import csv
+from collections import Counter
+from itertools import islice, pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
+from .cells import is_number, missing_words
+from .table import unnamed
+from .terminal import counted
+
+if TYPE_CHECKING:
+    from argparse import Namespace
+    from collections.abc import Iterable, Iterator
+
+    from .lines import Lines
+
+_SEPARATORS = ",;\t|"
+_SAMPLE = 200  # rows
+_YEARS = {str(year) for year in range(1900, 2101)}
+
+
+class Row(NamedTuple):
+    start: int
+    stop: int
+    """It is `lines[start:stop]`: a quoted cell may hold line ends."""
+    cells: list[str]
+
+    @property
+    def n_filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+
+class Layout(NamedTuple):
+    separator: str
+    names: list[str]
+    header: list[Row]
+    named: Row | None
+    """The row of the header that has the names."""
+    top: int
+    """The index of the first line below the title and the header."""
+
+
+def parse(lines: Iterable[str], separator: str, first: int = 0) -> Iterator[Row]:
+    """Yield the rows of these lines, which are numbered from `first`."""
+    csv.field_size_limit(2**31 - 1)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
+    start = first
+    for cells in reader:
+        stop = first + reader.line_num
+        yield Row(start, stop, [cell.strip() for cell in cells])
+        start = stop
+
+
+def find_layout(lines: Lines, options: Namespace) -> Layout:
+    skip = options.skip or 0
+    separator = options.separator or _find_separator(lines, skip)
+    rows = _sample(lines, separator, skip)
+    if not rows:
+        raise ValueError("The table has no rows.")
+    survey = _Survey(rows, missing_words(options.missing))
+    n_header = options.header_rows
+    if options.skip is None:
+        rows = rows[survey.count_title(n_header or 0) :]
+    first = rows[0]
+    if options.skip is None and options.separator is None and first.start and separator == ",":
+        _check_one_column(lines, rows)
+    header = rows[: survey.count_header(rows) if n_header is None else n_header]
+    named = max(header, key=lambda row: len({*row.cells} - {""}), default=None)
+    cells = [""] * survey.width if named is None else named.cells
+    names = [cell or unnamed(j) for j, cell in enumerate(cells)]
+    return Layout(separator, names, header, named, header[-1].stop if header else first.start)
+
+
+def _sample(lines: Lines, separator: str, first: int, size: int = _SAMPLE) -> list[Row]:
+    rows = parse(lines.onward(first), separator, first)
+    return list(islice((row for row in rows if row.n_filled), size))
+
+
+def _usual_width(rows: list[Row]) -> int:
+    # A title may have as many lines as a small table, but it has fewer numbers.
+    numeric = [row for row in rows if any(map(is_number, row.cells))]
+    widths = Counter(len(row.cells) for row in numeric or rows)
+    everywhere = Counter(len(row.cells) for row in rows)
+    return max(widths, key=lambda width: (everywhere[width], width), default=0)
+
+
+def _find_separator(lines: Lines, first: int) -> str:
+    """Prefer a separator that yields names above numbers, and then the most digits in numbers."""
+
+    def merit(separator: str) -> tuple[bool, int]:
+        rows = _sample(lines, separator, first, _SAMPLE // 4)
+        width = _usual_width(rows)
+        numbers = ["".join(filter(is_number, row.cells)) for row in rows if len(row.cells) == width]
+        digits = sum(map(str.isdigit, "".join(numbers)))
+        return width > 1 and digits > 0 and not all(numbers), digits
+
+    merits = {separator: merit(separator) for separator in _SEPARATORS}
+    best = max(merits, key=merits.__getitem__)
+    return best if merits[best][1] or not merit(" ")[1] else " "
+
+
+def _check_one_column(lines: Lines, rows: list[Row]) -> None:
+    if len(rows[0].cells) > 1 and all(is_number(lines[row.start]) for row in rows):
+        raise ValueError(
+            f"Line {rows[0].start + 1}, {lines[rows[0].start].strip()!r}, may be one number or"
+            " several cells. For one column give --separator ';', and otherwise --separator ','."
+        )
+
+
+class _Survey:
+    """Judges rows by what they hold in the columns that are mostly numbers."""
+
+    def __init__(self, rows: list[Row], missing: list[str]) -> None:
+        self.rows, self.missing = rows, missing
+        self.width = _usual_width(rows)
+        self.full = [row for row in rows if len(row.cells) == self.width]
+        body = [row for row in self.full if any(map(is_number, row.cells))]
+        self.numeric = [
+            j
+            for j, column in enumerate(zip(*(row.cells for row in body), strict=True))
+            if sum(map(is_number, column)) >= max(1, sum(map(self._is_text, column)))
+        ]
+
+    def count_title(self, n_header: int) -> int:
+        """Return how many rows lie above the table, whose header has at least so many."""
+        complete = (row for row in self.full if len(self._numbers(row)) == len(self.numeric))
+        data = next(complete, self.full[-1])
+        header = None
+        for above, row in pairwise([self.rows[0], *self.rows[: self.rows.index(data)]]):
+            if self._is_names(row):
+                # Of two that are equally full, a blank line sets the title apart.
+                apart = above.stop < row.start
+                if header is None or row.n_filled + apart > header.n_filled:
+                    header = row
+        if header is not None:
+            return max(0, min(self.rows.index(header), self.rows.index(data) - n_header))
+        first = next((row for row in self.rows if not self._is_title(row)), data)
+        if len(first.cells) != self.width:
+            raise ValueError(
+                f"Line {first.start + 1} has {counted(len(first.cells), 'cell')}, but most rows"
+                f" have {self.width}. Mend it, or if the table starts below it, give"
+                f" --skip {data.start}."
+            )
+        return self.rows.index(first)
+
+    def count_header(self, rows: list[Row]) -> int:
+        """Return 1 if the first of the table's rows is its header, and 0 if it is data."""
+        first, *rest = rows
+        if not self.numeric or len(first.cells) != self.width:
+            return 1
+        rest = [row for row in rest if len(row.cells) == self.width]
+        if self._is_names(first):
+            if rest and len(self.numeric) > 1 and self._is_names(rest[0]):
+                raise ValueError(
+                    f"Lines {first.start + 1} and {rest[0].start + 1} both hold text above the"
+                    " numbers. If both belong to the header, give --header-rows 2."
+                )
+            return 1
+        numbers = self._numbers(first)
+        below = [row.cells[j] for row in rest for j in self.numeric if is_number(first.cells[j])]
+        years = bool(numbers and below) and _YEARS.issuperset(numbers) and _YEARS.isdisjoint(below)
+        if years and _steps(numbers) in ({1}, {-1}):
+            return 1
+        has_text = any(self._is_text(first.cells[j]) for j in self.numeric)
+        if years or has_text or _counts(numbers, below):
+            raise ValueError(
+                f"Line {first.start + 1} may be a header or a row of data. Give --header-rows 1"
+                " if it names the columns, and otherwise --header-rows 0."
+            )
+        return 0
+
+    def _is_text(self, cell: str) -> bool:
+        return cell.lower() not in self.missing and not is_number(cell)
+
+    def _numbers(self, row: Row) -> list[str]:
+        return [row.cells[j] for j in self.numeric if is_number(row.cells[j])]
+
+    def _is_names(self, row: Row) -> bool:
+        if len(row.cells) != self.width:
+            return False
+        texts = sum(self._is_text(row.cells[j]) for j in self.numeric)
+        return texts > len(self._numbers(row))
+
+    def _is_title(self, row: Row) -> bool:
+        return len(row.cells) != self.width and row.n_filled == 1 and self._is_text(row.cells[0])
+
+
+def _steps(cells: list[str]) -> set[int]:
+    return {int(right) - int(left) for left, right in pairwise(cells)}
+
+
+def _counts(cells: list[str], below: list[str]) -> bool:
+    """Whether cells rise in even steps, as numbered columns do, where chance would hardly."""
+    if not all(map(str.isdecimal, cells)):
+        return False
+    steps = _steps(cells)
+    unlike = len(cells) >= 5 or 2 * sum(cell.lstrip("-").isdecimal() for cell in below) < len(below)
+    return len(steps) == 1 and min(steps) > 0 and unlike
