@@ -5,7 +5,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 SOURCES := pyproject.toml setup.py \
 	$(wildcard $(addprefix ckmeans/_core/*.,pyx pxd h) ckmeans/_core/kernels/*)
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test test-wheel sanitize lint bench clean
 
 demo: .venv/built
 	$(BIN)/python examples/photograph.py
@@ -13,11 +13,19 @@ demo: .venv/built
 test: .venv/built
 	$(BIN)/pytest -q
 
+test-wheel: | $(BIN)/python
+	rm -rf dist
+	.ci/build-wheel $(BIN)/python dist
+	.ci/test-wheel $(BIN)/python dist/*.whl $$($(BIN)/python .ci/oldest.py)
+
+sanitize: .venv/built
+	.ci/sanitize
+
 lint: .venv/built
 	$(BIN)/pip install -q ruff cython-lint mypy
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint ckmeans/_core/*.pyx ckmeans/_core/*.pxd
+	$(BIN)/cython-lint $$(git ls-files -co --exclude-standard '*.pyx' '*.pxd')
 	$(BIN)/mypy
 
 bench: .venv/bench .venv/built

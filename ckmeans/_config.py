@@ -1,7 +1,9 @@
 """What this build is, and how many threads it may use."""
 
 import math
+from contextlib import suppress
 from functools import cache
+from itertools import accumulate
 
 from ._core import call
 
@@ -24,19 +26,29 @@ def default_threads() -> int:
 
 
 @cache
-def cpu_quota(root: str = "/sys/fs/cgroup") -> int | None:
-    """Return the cores that the container's cgroup allows, rounded up, if it limits them."""
-    version_2 = _read(f"{root}/cpu.max")
-    version_1 = _read(f"{root}/cpu/cpu.cfs_quota_us") + _read(f"{root}/cpu/cpu.cfs_period_us")
-    match version_2 or version_1:
+def cpu_quota(root: str = "/sys/fs/cgroup", groups: str = "/proc/self/cgroup") -> int | None:
+    """Return the cores that this process's cgroup and those above it allow, if any limits them."""
+    # A container sees its own group as the root. A service or a batch job sees the whole path.
+    paths = {""}
+    for entry in _read(groups):
+        controllers, _, path = entry.partition(":")[2].partition(":")
+        if not controllers or "cpu" in controllers.split(","):
+            paths.update(accumulate(path.split("/"), "{}/{}".format))
+    return min(filter(None, (_group_quota(root, path) for path in paths)), default=None)
+
+
+def _group_quota(root: str, path: str) -> int | None:
+    version_1 = f"{root}/cpu{path}/cpu.cfs_"
+    limit = _read(f"{root}{path}/cpu.max") or _read(f"{version_1}quota_us", f"{version_1}period_us")
+    match limit:
         case [quota, period] if quota.isdigit():
             return math.ceil(int(quota) / int(period))
     return None
 
 
-def _read(path: str) -> list[str]:
-    try:
-        with open(path) as file:
-            return file.read().split()
-    except OSError:
-        return []
+def _read(*paths: str) -> list[str]:
+    words = []
+    for path in paths:
+        with suppress(OSError), open(path, errors="surrogateescape") as file:
+            words += file.read().split()
+    return words

@@ -178,6 +178,7 @@ def test_a_photograph_comes_out_better_than_by_median_cut(n_colors):
     assert error(image, *quantize(image, n_colors, random_state=0)) < peer_error
 
 
+@pytest.mark.memory
 @pytest.mark.skipif(platform.system() != "Linux", reason="reads /proc")
 @pytest.mark.parametrize("shape", [(4000, 6000), (4000, 6000, 3)])
 def test_24_megapixels_need_at_most_three_times_their_size(shape, run_python):

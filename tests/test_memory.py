@@ -4,7 +4,10 @@ import platform
 
 import pytest
 
-pytestmark = pytest.mark.skipif(platform.system() != "Linux", reason="reads /proc")
+pytestmark = [
+    pytest.mark.memory,
+    pytest.mark.skipif(platform.system() != "Linux", reason="reads /proc"),
+]
 
 MEASURE = """
     import re, numpy as np, ckmeans

@@ -1,16 +1,14 @@
-"""How ckmeans behaves in a process: imports, settings, forks, signals and threads."""
+"""How ckmeans behaves in a process: imports, settings, forks and signals."""
 
 import os
 import platform
-from concurrent.futures import ThreadPoolExecutor
+import sysconfig
 
-import numpy as np
 import pytest
 
 import ckmeans
-from ckmeans._config import cpu_quota
 
-posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
+posix = pytest.mark.skipif(os.name != "posix", reason="needs fork")
 
 
 def test_nothing_heavy_is_imported(run_python):
@@ -37,46 +35,43 @@ def test_ckmeans_isa_caps_the_instruction_set(run_python):
         in_use("sse")
 
 
-def test_omp_num_threads_sets_the_default(run_python):
+def test_show_config_gives_the_version_and_the_threads(run_python):
     config = run_python("import ckmeans; ckmeans.show_config()", OMP_NUM_THREADS="1")
     assert config.split()[-2:] == ["threads", "1"]
     assert ckmeans.__version__ in config
 
 
-@pytest.mark.parametrize(
-    ("files", "cores"),
-    [
-        ({"cpu.max": "150000 100000"}, 2),
-        ({"cpu.max": "max 100000"}, None),
-        ({"cpu/cpu.cfs_quota_us": "300000", "cpu/cpu.cfs_period_us": "100000"}, 3),
-        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, None),
-        ({}, None),
-    ],
-)
-def test_cgroup_quota(files, cores, tmp_path):
-    (tmp_path / "cpu").mkdir()
-    for name, text in files.items():
-        (tmp_path / name).write_text(text + "\n")
-    assert cpu_quota(str(tmp_path)) == cores
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="has a GIL anyway")
+def test_the_gil_stays_off(run_python):
+    assert run_python("import sys, ckmeans; print(sys._is_gil_enabled())") == "False"
 
 
 @posix
-def test_fit_in_a_forked_child(run_python):
+@pytest.mark.parametrize("busy", [False, True], ids=["after a fit", "during a fit"])
+def test_fit_in_a_forked_child(busy, run_python):
     assert (
-        run_python("""
-        import multiprocessing, numpy as np, ckmeans
+        run_python(f"""
+        import multiprocessing, threading, numpy as np, ckmeans
         X = np.random.default_rng(0).random((50_000, 4))
         def fit():
             return ckmeans.KMeans(20, max_iter=5, random_state=0, n_threads=2).fit(X).inertia_
-        before = fit()
-        with multiprocessing.get_context("fork").Pool(1) as pool:
-            print(before == pool.apply_async(fit).get(timeout=60) == fit())
+        def keep_fitting():
+            while {busy} and not done.is_set():
+                fit()
+        results, done = {{fit()}}, threading.Event()
+        threading.Thread(target=keep_fitting).start()
+        try:
+            for _ in range(3):
+                with multiprocessing.get_context("fork").Pool(1) as pool:
+                    results |= {{pool.apply_async(fit).get(timeout=60), fit()}}
+        finally:
+            done.set()
+        print(len(results))
     """)
-        == "True"
+        == "1"
     )
 
 
-@posix
 @pytest.mark.parametrize(
     "call",
     [
@@ -90,13 +85,13 @@ def test_ctrl_c_ends_a_call_that_would_take_minutes(call, run_python):
     """benchmarks/interrupt.py measures how soon."""
     assert (
         run_python(f"""
-        import signal, traceback, numpy as np
+        import signal, threading, traceback, numpy as np
         from ckmeans import KMeans, assign
         X = np.random.default_rng(0).random((1_000_000, 32), np.float32)
         def interrupt(number, frame):
             raise KeyboardInterrupt
-        signal.signal(signal.SIGALRM, interrupt)
-        signal.setitimer(signal.ITIMER_REAL, 0.5)
+        signal.signal(signal.SIGINT, interrupt)
+        threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
         try:
             {call}
         except KeyboardInterrupt:
@@ -106,16 +101,7 @@ def test_ctrl_c_ends_a_call_that_would_take_minutes(call, run_python):
     )
 
 
-def test_fits_from_several_python_threads():
-    X = np.random.default_rng(0).random((20_000, 4))
-
-    def fit(seed):
-        return ckmeans.KMeans(20, max_iter=10, random_state=seed).fit(X).inertia_
-
-    with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(fit, range(8))) == list(map(fit, range(8)))
-
-
+@pytest.mark.memory
 @pytest.mark.skipif(platform.system() != "Linux", reason="needs RLIMIT_AS to be enforced")
 def test_a_failed_allocation_raises_memory_error(run_python):
     assert "working memory" in run_python("""

@@ -16,8 +16,17 @@ cdef extern from *:
     #else
     #define ck_use_large_pages(block, size) ((void)0)
     #endif
+
+    /* AddressSanitizer would take the padding around an array for part of it. */
+    #ifdef __SANITIZE_ADDRESS__
+    #include <sanitizer/asan_interface.h>
+    #define ck_forbid ASAN_POISON_MEMORY_REGION
+    #else
+    #define ck_forbid(start, size) ((void)(start), (void)(size))
+    #endif
     """
     void ck_use_large_pages(void* block, size_t size) nogil
+    void ck_forbid(void* start, size_t size) nogil
 
 
 cdef enum Status:
@@ -45,26 +54,29 @@ cdef inline Arena new_arena() noexcept nogil:
     return Arena(last=NULL, failed=False)
 
 
-cdef inline void* _link(Arena* arena, void* block) noexcept nogil:
+cdef inline void* _link(Arena* arena, void* block, size_t size) noexcept nogil:
     if block == NULL:
         arena.failed = True
         return NULL
     (<void**>block)[0] = arena.last
     arena.last = block
-    return <char*>block + CACHE_LINE - <uintptr_t>block % CACHE_LINE
+    cdef size_t skip = CACHE_LINE - <uintptr_t>block % CACHE_LINE
+    ck_forbid(<char*>block + sizeof(void*), skip - sizeof(void*))
+    ck_forbid(<char*>block + skip + size, 2 * CACHE_LINE - skip)
+    return <char*>block + skip
 
 
 cdef inline void* take(Arena* arena, int64_t count, size_t size) noexcept nogil:
     """Allocate whole cache lines, so that threads share none."""
     cdef void* block = malloc(count * size + 2 * CACHE_LINE)
     ck_use_large_pages(block, count * size)
-    return _link(arena, block)
+    return _link(arena, block, count * size)
 
 
 cdef inline void* take_zeros(Arena* arena, int64_t count, size_t size) noexcept nogil:
     cdef void* block = calloc(count * size + 2 * CACHE_LINE, 1)
     ck_use_large_pages(block, count * size)
-    return _link(arena, block)
+    return _link(arena, block, count * size)
 
 
 cdef inline Status status_of(const Arena* arena) noexcept nogil:
