@@ -67,7 +67,7 @@ def extension(source: Path) -> Extension:
         f"ckmeans._core.{source.stem}",
         [path.as_posix() for path in (source, *kernels)],
         include_dirs=[str(CORE)],
-        depends=[path.as_posix() for path in sorted(CORE.rglob("*.h"))],
+        depends=[path.as_posix() for path in sorted(CORE.parent.rglob("*.h"))],
         define_macros=[("Py_LIMITED_API", "0x030B0000")] if STABLE_ABI else [],
         # A build in place keeps its Python's own suffix, so that it is the one imported.
         py_limited_api=STABLE_ABI and "bdist_wheel" in sys.argv,

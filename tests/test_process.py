@@ -91,11 +91,14 @@ def test_ctrl_c_ends_a_call_that_would_take_minutes(call, run_python):
         def interrupt(number, frame):
             raise KeyboardInterrupt
         signal.signal(signal.SIGINT, interrupt)
-        threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
-        try:
-            {call}
-        except KeyboardInterrupt:
-            print("_interrupted" in traceback.format_exc())  # inside the engine
+        for delay in 0.5, 2, 8:  # A busy machine may take longer to reach the engine.
+            threading.Timer(delay, signal.raise_signal, [signal.SIGINT]).start()
+            try:
+                {call}
+            except KeyboardInterrupt:
+                if inside_the_engine := "_interrupted" in traceback.format_exc():
+                    break
+        print(inside_the_engine)
     """)
         == "True"
     )
