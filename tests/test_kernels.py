@@ -14,7 +14,7 @@ KERNELS = HERE.parents[1] / "ckmeans" / "_core" / "kernels"
 FLAGS = ["-Wall", "-Wextra", "-Werror", "-ffp-contract=off", "-fno-trapping-math", f"-I{KERNELS}"]
 SOURCES = [HERE / "check.c", *sorted(KERNELS.glob("*.c"))]
 
-pytestmark = [pytest.mark.compiler, pytest.mark.emulated]
+pytestmark = pytest.mark.emulated
 
 
 def require(found, what):
