@@ -257,6 +257,7 @@ cdef Status _pack_tile(void* context, int64_t index, int thread) noexcept nogil:
     batch.count = <int>min(job.count - index * TILE, <int64_t>TILE)
     for r in range(batch.count):
         batch.row[r] = screen.centers + ids[r] * screen.data.pitch
+    desk.full.ahead.count = 0  # The last rows loaded here may have left a list that is gone.
     screen.data.kernels.pack(&desk.full, &batch, &screen.frame, FAR_CENTER)
     memset(desk.prepared, 0, sizeof(desk.prepared))
     for i in range(N_FORMS):
