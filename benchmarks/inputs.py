@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -111,3 +112,17 @@ def corpus(n, d, topics, words=100, seed=0):
     ranks += shifts[rows] * (rng.random(len(rows)) < 1 / 3)
     columns = rng.permutation(d)[ranks % d]
     return tfidf(csr_matrix((np.ones(len(rows)), (rows, columns)), (n, d)))
+
+
+def labelled(folder, name):
+    """Return the features and the classes of one of the public tables."""
+    import pandas
+
+    table = pandas.read_csv(next(Path(folder).glob(f"*/{name}.csv*")))
+    return table.iloc[:, :-1].to_numpy(float).copy(), pandas.factorize(table.iloc[:, -1])[0]
+
+
+def digits():
+    from sklearn.datasets import load_digits
+
+    return load_digits().data

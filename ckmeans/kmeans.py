@@ -4,10 +4,19 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
+
 from ._init import check_init, check_restarts
 from ._lloyd import LloydModel
 from ._table import Table
-from ._validation import check_centers, check_choice, check_integer, check_n_clusters, check_weights
+from ._validation import (
+    check_centers,
+    check_choice,
+    check_integer,
+    check_n_clusters,
+    check_tolerance,
+    check_weights,
+)
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -37,6 +46,11 @@ class KMeans(LloydModel):
         A run ends when no label changes, or when the centres' summed squared shift is at
         most `tol` times the smaller of the features' mean variance and k times the inertia
         per unit weight.
+    refine : bool, float or "auto", default="auto"
+        Search on past Lloyd's local minimum, once, from the best restart. The inertia can only
+        fall, and with one feature it becomes the least possible. "auto" does so only after a
+        "k-means++" run that converged, True after any start, and False never. Other numbers
+        scale the effort. `max_iter`, `n_iter_` and `callback` cover the runs before it.
     metric : {"euclidean", "cosine"}, default="euclidean"
         Under "cosine", rows count by their direction, centres have unit length, and the inertia
         sums 1 - cos. A row of zeros gets the label 0, counts as cos = 0, and moves no centre.
@@ -87,6 +101,7 @@ class KMeans(LloydModel):
         n_init: int | str = "auto",
         max_iter: int = 300,
         tol: float = 1e-4,
+        refine: bool | float | str = "auto",
         metric: str = "euclidean",
         max_samples: int | None = None,
         n_threads: int | None = None,
@@ -101,6 +116,7 @@ class KMeans(LloydModel):
         self.n_init = n_init
         self.max_iter = max_iter
         self.tol = tol
+        self.refine = refine
         self.metric = metric
         self.max_samples = max_samples
         self.n_threads = n_threads
@@ -135,11 +151,16 @@ class KMeans(LloydModel):
         check_choice(self.copy_x, "copy_x", (True, False))
         weights = check_weights(sample_weight, table)
         start, n_init = check_init(self.init, table, k), check_restarts(self.n_init, self.init, 10)
-        results = self._run(
-            table, weights, k, start, n_init, max_samples=self._sample_size(table, k)
-        )
-        self._publish(table, names, **results)
+        options = {"refine": self._effort(), "max_samples": self._sample_size(table, k)}
+        self._publish(table, names, **self._run(table, weights, k, start, n_init, **options))
         return self
+
+    def _effort(self) -> float:
+        if isinstance(self.refine, str):
+            check_choice(self.refine, "refine, unless a number,", ("auto",))
+            return -1
+        is_bool = isinstance(self.refine, np.bool_)
+        return check_tolerance(bool(self.refine) if is_bool else self.refine, "refine")
 
     def _sample_size(self, table: Table, k: int) -> int | None:
         if self.max_samples is None:
@@ -164,6 +185,7 @@ def k_means(
     copy_x: bool = True,
     algorithm: str = "lloyd",
     return_n_iter: bool = False,
+    refine: bool | float | str = "auto",
     metric: str = "euclidean",
     n_threads: int | None = None,
 ) -> tuple[Array, Array, float] | tuple[Array, Array, float, int]:
@@ -183,6 +205,7 @@ def k_means(
         n_init=n_init,
         max_iter=max_iter,
         tol=tol,
+        refine=refine,
         metric=metric,
         n_threads=n_threads,
         random_state=random_state,

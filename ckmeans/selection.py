@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -60,7 +61,7 @@ def choose_k(
         The first two take the highest score, and have none for k = 1. "elbow" takes the k at
         which log inertia over log k flattens most, and has no score for the first and last k.
         "gap" takes the least k whose gap statistic is within one standard error of the next
-        one's or above it. It alone can answer 1.
+        one's or above it, and within ln 2 of the highest. It alone can answer 1.
     random_state : int, RandomState or Generator, optional
     **kmeans_params
         Passed to `KMeans`, such as `metric` or `n_init`.
@@ -135,4 +136,6 @@ def _pick(ks: Array, scores: Array, errors: Array | None, method: str) -> int:
         return int(ks[np.nanargmax(scores)])
     defined = ~np.isnan(scores)
     ks, scores, errors = ks[defined], scores[defined], errors[defined]
-    return int(ks[np.append(scores[:-1] >= scores[1:] - errors[1:], True).argmax()])
+    level = np.append(scores[:-1] >= scores[1:] - errors[1:], True)
+    # Clusters that lie in a ring or a grid gain little from the first few splits.
+    return int(ks[(level & (scores >= scores.max() - math.log(2))).argmax()])

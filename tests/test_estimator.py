@@ -47,6 +47,7 @@ FORMAT_1 = {
     "n_init": "auto",
     "max_iter": 300,
     "tol": 1e-4,
+    "refine": "auto",
     "metric": "euclidean",
     "max_samples": None,
     "n_threads": None,

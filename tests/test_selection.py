@@ -49,6 +49,14 @@ def test_the_gap_can_answer_one(shape, seed):
     assert choose_k(X, range(1, 5), method="gap", random_state=seed).k == 1
 
 
+def test_the_gap_goes_on_past_an_early_dip():
+    grid = np.mgrid[:3, :3].reshape(2, -1).T
+    X = np.repeat(grid, 30, axis=0) + 0.05 * np.random.default_rng(0).standard_normal((270, 2))
+    found = choose_k(X, method="gap", random_state=0)
+    assert found.scores[0] > found.scores[1] - found.errors[1]
+    assert found.k == 9
+
+
 def test_the_gap_samples_rows_and_folds_columns():
     found = choose_k(blobs(2500, 300, 3), range(2, 5), method="gap", random_state=0, max_iter=5)
     assert (found.k, found.n_sampled) == (3, 2000)

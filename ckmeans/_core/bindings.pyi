@@ -26,6 +26,7 @@ class Engine(Call):
         detailed: bool = False,
         held: _Array | None = None,
         max_samples: int | None = None,
+        refine: float = 0,
     ) -> tuple[dict[str, Any], int]: ...
     def stream(
         self,

@@ -57,7 +57,9 @@ cdef class Engine(Call):
     cdef Result _new_result(self, centers, int64_t n) except *:
         self.centers, self.sizes = centers, np.empty(self.k, np.int64)
         self.labels = np.empty(n, np.int32)
-        return Result(<double*>address(centers), <int64_t*>address(self.sizes), 0, 0, 0, False)
+        return Result(
+            <double*>address(centers), <int64_t*>address(self.sizes), 0, 0, 0, False, False
+        )
 
     cdef dict _results(self, Result result):
         return {
@@ -78,6 +80,7 @@ cdef class Engine(Call):
         detailed=False,
         held=None,
         max_samples=None,
+        refine=0,
     ):
         """Return the results by name, and the number of empty clusters.
 
@@ -101,7 +104,9 @@ cdef class Engine(Call):
             self.data.held = <int32_t*>address(held)
         self.report, self.detailed = report, detailed
         self.survey()
-        cdef Plan plan = Plan(self._start(init), options, max_samples or self.data.rows.n, seed)
+        cdef Plan plan = Plan(
+            self._start(init), options, refine, max_samples or self.data.rows.n, seed
+        )
         cdef Result result = self._new_result(self.new_centers(), self.data.rows.n)
         cdef int32_t* labels = <int32_t*>address(self.labels)
         cdef Status status

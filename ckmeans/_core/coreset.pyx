@@ -12,11 +12,12 @@ then look far better than the rough ones, and become the rough ones of another r
 from libc.stdlib cimport qsort
 
 from .assign cimport assign
-from .base cimport ALL_BLANK, OK, Arena, ascending, ceil_div, new_arena, release, take
+from .base cimport ALL_BLANK, OK, ascending, ceil_div, new_arena, release, status_of, take
 from .data cimport subset_of, tile_weights
 from .isa cimport TILE
 from .sample cimport copy_subset, room_to_copy
 from .seeding cimport PLUSPLUS, choose_rows
+from .step cimport weigh_distances
 from .urn cimport Urn, draw, fill_urn, is_empty, open_urn, weigh_urn
 
 # Keeps the masses finite where a row or a cluster has next to no weight.
@@ -39,14 +40,14 @@ cdef bint worth_sampling(int64_t n, int32_t k) noexcept nogil:
 cdef struct Coreset:
     Urn urn  # over all rows
     Data sample
+    int64_t size
     int64_t* rows
     double* weights
     void* copy
     int32_t k
-    int64_t* chosen
     double* shares
     int32_t* labels
-    double* centers
+    double potential  # of the centres that the sample was drawn by
 
 
 cdef Status seed_from_sample(
@@ -54,52 +55,77 @@ cdef Status seed_from_sample(
 ) noexcept nogil:
     """`labels` is room for n of them."""
     cdef Arena arena = new_arena()
-    cdef int64_t size = _sample_size(k)
+    cdef int64_t* chosen = <int64_t*>take(&arena, k, sizeof(int64_t))
     cdef int rounds = 0
-    cdef bint settled = False
+    cdef double after = 0
     cdef Coreset job
-    job.k, job.labels, job.centers = k, labels, centers
-    job.rows = <int64_t*>take(&arena, size, sizeof(int64_t))
-    job.weights = <double*>take(&arena, size, sizeof(double))
-    job.chosen = <int64_t*>take(&arena, k, sizeof(int64_t))
-    job.shares = <double*>take(&arena, k, sizeof(double))
-    job.copy = room_to_copy(data, size, &arena)
     cdef Status status = (
-        open_urn(&job.urn, data, &arena)
+        _open(&job, data, k, _sample_size(k), labels, &arena, &arena)
         or fill_urn(&job.urn, 1)
         or _draw_sample(&job, random, NULL)
-        or choose_rows(&job.sample, random, Seeding(PLUSPLUS, 1, 0, 0), 0, k, job.chosen, centers)
+        or choose_rows(&job.sample, random, Seeding(PLUSPLUS, 1, 0, 0), 0, k, chosen, centers)
     )
     seeding.trials *= 2  # They are cheap here, and make up for the noise in their gains.
-    while status == OK and not settled and rounds < MAX_ROUNDS:
-        status = _reseed(&job, random, seeding, &settled)
+    while status == OK and rounds < MAX_ROUNDS and (rounds == 0 or after <= job.potential / 2):
+        status = _draw_by_sensitivity(&job, random, centers)
+        if status != OK or job.potential == 0:
+            break
+        status = (
+            choose_rows(&job.sample, random, seeding, 0, k, chosen, centers)
+            or assign(&job.sample, centers, k, 1, labels, job.urn.mass)
+            or weigh_distances(&job.sample, job.urn.mass, &after)
+        )
         rounds += 1
     release(&arena)
     return status
 
 
-cdef Status _reseed(Coreset* job, Random* random, Seeding seeding, bint* settled) noexcept nogil:
+cdef Status draw_coreset(
+    Data* data,
+    Random* random,
+    const double* centers,
+    int32_t k,
+    int32_t* labels,
+    int64_t size,
+    Data* sample,
+    Arena* arena,
+) noexcept nogil:
+    """Draw a weighted sample, which lasts as long as the arena, unless the inertia is 0."""
+    cdef Arena briefly = new_arena()
+    cdef Coreset job
+    cdef Status status = _open(
+        &job, data, k, size, labels, arena, &briefly
+    ) or _draw_by_sensitivity(&job, random, centers)
+    if status == OK and job.potential > 0:
+        sample[0] = job.sample
+    release(&briefly)
+    return status
+
+
+cdef Status _open(
+    Coreset* job, Data* data, int32_t k, int64_t size, int32_t* labels, Arena* kept, Arena* briefly
+) noexcept nogil:
+    job.k, job.size, job.labels = k, size, labels
+    job.rows = <int64_t*>take(kept, size, sizeof(int64_t))
+    job.weights = <double*>take(kept, size, sizeof(double))
+    job.copy = room_to_copy(data, size, kept)
+    job.shares = <double*>take(briefly, k, sizeof(double))
+    return status_of(kept) or open_urn(&job.urn, data, briefly)
+
+
+cdef Status _draw_by_sensitivity(
+    Coreset* job, Random* random, const double* centers
+) noexcept nogil:
     cdef Urn* urn = &job.urn
-    cdef int64_t size = job.sample.rows.n, i
-    cdef Status status = assign(
-        urn.data, job.centers, job.k, 1, job.labels, urn.mass
-    ) or weigh_urn(urn)
-    cdef double before = urn.tree[1], after = 0
-    settled[0] = is_empty(urn)
-    if status != OK or settled[0]:
+    cdef int64_t i
+    cdef Status status = assign(urn.data, centers, job.k, 1, job.labels, urn.mass) or weigh_urn(urn)
+    job.potential = urn.tree[1]
+    if status != OK or is_empty(urn):
         return status
     _to_sensitivities(urn, job.labels, job.k, job.shares)
     status = _draw_sample(job, random, job.weights)
-    for i in range(size if status == OK else 0):
-        job.weights[i] = urn.tree[1] / (size * urn.mass[job.rows[i]])
-    status = (
-        status
-        or choose_rows(&job.sample, random, seeding, 0, job.k, job.chosen, job.centers)
-        or assign(&job.sample, job.centers, job.k, 1, job.labels, urn.mass)
-    )
-    for i in range(size if status == OK else 0):
-        after += job.weights[i] * urn.mass[i]
-    settled[0] = after > before / 2
+    for i in range(job.size if status == OK else 0):
+        job.weights[i] = urn.tree[1] / (job.size * urn.mass[job.rows[i]])
     return status
 
 
@@ -124,7 +150,7 @@ cdef void _to_sensitivities(
 cdef Status _draw_sample(Coreset* job, Random* random, const double* weights) noexcept nogil:
     """Draw with replacement. The sample is sorted, so that X is read in order."""
     cdef Urn* urn = &job.urn
-    cdef int64_t size = _sample_size(job.k), i
+    cdef int64_t size = job.size, i
     cdef Status status = weigh_urn(urn) or (ALL_BLANK if is_empty(urn) else OK)
     if status != OK:
         return status

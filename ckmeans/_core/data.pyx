@@ -8,7 +8,8 @@ from .centers cimport TRAILER
 from .csr cimport check_sparse, entries_bytes, load_entries
 from .isa cimport TILE
 from .rows cimport FLOAT64, is_whole, load_batch, read_values, rows_in_x, staging_bytes
-from .tuning cimport CHUNK, SCRATCH_BYTES
+from .team cimport parallel_for
+from .tuning cimport CHUNK, PARALLEL_NS, SCRATCH_BYTES
 
 
 cdef Status open_data(Data* data, int64_t k, Arena* arena) noexcept nogil:
@@ -34,8 +35,15 @@ cdef Status open_data(Data* data, int64_t k, Arena* arena) noexcept nogil:
     data.spare_bytes = room - data.team.size * each
     data.pitch = rows.d + (TRAILER if sparse or data.cosine else 0)
     data.staging_each = ceil_div(data.batch * staged, CACHE_LINE) * CACHE_LINE
+    # libgomp ends the process if it cannot start a thread, so they start while there is memory.
+    cdef double bulk = rows.n * (rows.row_bytes + 16.0) + 8.0 * k * rows.d
+    status = parallel_for(data.team, _idle, NULL, data.team.size, PARALLEL_NS * (bulk > 1 << 20))
     data.staging = <char*>take(arena, data.team.size, data.staging_each)
-    return status_of(arena)
+    return status or status_of(arena)
+
+
+cdef Status _idle(void* job, int64_t task, int thread) noexcept nogil:
+    return OK
 
 
 cdef Data subset_of(

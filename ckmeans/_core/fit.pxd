@@ -9,6 +9,7 @@ from .start cimport Start
 cdef struct Plan:
     Start start
     Options options
+    double refine  # the effort: 0 for none, or negative for 1 after a converged k-means++ run
     int64_t max_samples
     uint64_t seed
 

@@ -1,9 +1,11 @@
 """A whole k-means fit of rows that this process can address."""
 
-from .base cimport Arena, new_arena, release, status_of, take
+from .base cimport OK, Arena, new_arena, release, status_of, take
 from .local cimport fit_local
 from .random cimport Random, new_random
+from .refine cimport refine
 from .sample cimport draw_sample
+from .seeding cimport PLUSPLUS
 from .step cimport label_all
 
 
@@ -30,4 +32,11 @@ cdef Status fit_kmeans(
 cdef Status _train(
     Data* data, const Plan* plan, Random* random, int32_t* labels, Result* result
 ) noexcept nogil:
-    return fit_local(data, &plan.start, &plan.options, random, labels, result)
+    cdef Status status = fit_local(data, &plan.start, &plan.options, random, labels, result)
+    cdef double effort = plan.refine
+    if effort < 0:
+        effort = plan.start.supply == NULL and plan.start.seeding.method == PLUSPLUS
+        effort *= status == OK and result.converged
+    if status != OK or effort == 0 or result.stopped:
+        return status
+    return refine(data, &plan.options, effort, random, labels, result)

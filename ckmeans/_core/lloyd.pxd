@@ -47,6 +47,7 @@ cdef struct Result:
     double inertia
     int64_t n_iter, n_empty
     bint converged
+    bint stopped  # by the report
 
 
 cdef Status fit(

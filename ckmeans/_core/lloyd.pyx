@@ -44,6 +44,7 @@ cdef Status fit(
     )
     cdef double* kept = <double*>take(&arena, size * (options.n_init > 1), sizeof(double))
     cdef Status status = status_of(&arena) or _restart(&driver, random, kept)
+    result.stopped = driver.stop
     release(&arena)
     return status
 

@@ -44,6 +44,7 @@ cdef Status fit_local(
     int32_t* labels,
     Result* result,
 ) noexcept nogil:
+    """Without a `start`, go on from the centres in `result`."""
     cdef Local local
     local.data, local.start, local.options = data, start, options
     local.labels, local.arena = labels, new_arena()
@@ -67,6 +68,8 @@ cdef Status _start(void* state, Random* random, double* centers) noexcept nogil:
     cdef Local* local = <Local*>state
     release(&local.arena)
     local.centers = centers
+    if local.start == NULL:
+        return OK
     return make_start(local.data, local.start, random, local.options.k, local.labels, centers)
 
 

@@ -1,6 +1,7 @@
 from libc.stdint cimport int32_t, int64_t
 
 from .base cimport Arena, Status
+from .data cimport Data
 from .forms cimport Screen
 from .isa cimport Drift
 
@@ -17,6 +18,9 @@ cdef struct Nearby:
     double* distances
 
 
+cdef Status nearest_centers(
+    const Data* data, const double* centers, int32_t k, int32_t count, int32_t* ids, double* squares
+) noexcept nogil
 cdef void open_nearby(Nearby* nearby, const Screen* screen, Arena* arena) noexcept nogil
 cdef bint plan_nearby(
     Nearby* nearby, const int32_t* labels, const float* upper, int count, double pending

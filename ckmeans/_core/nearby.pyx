@@ -7,11 +7,11 @@ accurate bounds, 2016).
 
 from .assign cimport assign
 from .base cimport OK, ceil_div, take
-from .data cimport BY_COST, NEARBY, Data
+from .data cimport BY_COST, NEARBY
 from .distances cimport distance_between
 from .forms cimport FLOAT_FORM, form_cost
 from .frame cimport lower_bound
-from .isa cimport DOWN
+from .isa cimport DOWN, TILE
 from .rows cimport FLOAT64, Chunk, array_rows, is_sparse
 from .tuning cimport NEARBY_ENTRIES, SORT_NS, exact_cost, pack_cost
 
@@ -19,6 +19,19 @@ from .tuning cimport NEARBY_ENTRIES, SORT_NS, exact_cost, pack_cost
 cdef enum:
     STEP = 6  # lists are cut at whole blocks of the screen
     LONGEST = 16 * STEP + 1
+
+
+cdef Status nearest_centers(
+    const Data* data, const double* centers, int32_t k, int32_t count, int32_t* ids, double* squares
+) noexcept nogil:
+    """`assign`, with the centres as the rows."""
+    cdef Chunk first = Chunk(<const char*>centers, data.pitch * sizeof(double), 0, FLOAT64, False)
+    cdef Data rows = data[0]
+    rows.rows, rows.cosine = array_rows(first, sizeof(double), k, data.rows.d), False
+    if is_sparse(&data.rows):  # Its memory plan has no dense tiles.
+        rows.has_tiles &= data.team.size * TILE * 10.0 * data.rows.d <= data.spare_bytes
+        rows.batch = TILE
+    return assign(&rows, centers, k, count, ids, squares)
 
 
 cdef void open_nearby(Nearby* nearby, const Screen* screen, Arena* arena) noexcept nogil:
@@ -83,13 +96,9 @@ cdef int32_t _count_within(const Nearby* nearby, int32_t center, float reach) no
 cdef Status find_nearby(Nearby* nearby, Drift* drifts) noexcept nogil:
     """Make the lists, and tell `drifts` which centres are near each cluster."""
     cdef const Screen* screen = nearby.screen
-    cdef int64_t d = screen.data.rows.d, stride = screen.data.pitch * sizeof(double)
-    cdef Chunk first = Chunk(<const char*>screen.centers, stride, 0, FLOAT64, False)
-    cdef Data centers = screen.data[0]
     cdef int32_t j, place, other
-    centers.rows, centers.cosine = array_rows(first, sizeof(double), screen.k, d), False
-    cdef Status status = assign(
-        &centers, screen.centers, screen.k, nearby.size, nearby.ids, nearby.distances
+    cdef Status status = nearest_centers(
+        screen.data, screen.centers, screen.k, nearby.size, nearby.ids, nearby.distances
     )
     for j in range(screen.k if status == OK else 0):
         drifts[j].near = 0
