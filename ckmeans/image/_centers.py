@@ -11,12 +11,13 @@ from .. import KMeans
 if TYPE_CHECKING:
     from ._pixels import Array
 
-# Chosen on the photographs of benchmarks/palettes.py. At 16 colours one start can end 0.3 dB
-# below the best of eight; at 256 starts differ by 0.03 dB, but need finer cells.
-MAX_STARTS = 8
-CENTERS_IN_ALL_STARTS = 128
+# Chosen on the photographs of benchmarks/palettes.py. At 16 colours, eight starts and five fine
+# iterations fell below imagequant for one seed in 300, and these for none. At 256 colours,
+# starts differ by under 0.1 dB, but too few cells cost 0.3 dB.
+MAX_STARTS = 12
+CENTERS_IN_ALL_STARTS = 192
 CELLS_PER_CENTER, MIN_CELLS, MAX_CELLS = 512, 1 << 15, 1 << 20
-COARSE_ITERATIONS, FINE_ITERATIONS = 20, 5
+COARSE_ITERATIONS, FINE_ITERATIONS = 20, 8
 
 
 def find_centers(points: Array, counts: Array, k: int, **options: Any) -> Array:

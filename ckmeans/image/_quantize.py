@@ -53,8 +53,6 @@ def quantize(
     """
     image = check_image(image)
     n_colors = check_count(n_colors, "n_colors")
-    # An image of few colours needs no fit, but must not hide a bad argument.
-    KMeans(1, random_state=random_state, n_threads=n_threads).fit([[0]])
     pixels = np.atleast_3d(image)
     channels = without_even_alpha(pixels)
     colors, indices = _reduce(channels, n_colors, random_state, n_threads)
@@ -68,19 +66,20 @@ def _reduce(
 ) -> tuple[Array, Array]:
     alpha = Alpha(image) if has_alpha(image) else None
     colors, counts, complete = count_colors(image, k)
+    options: dict[str, Any] = {"random_state": random_state, "n_threads": n_threads}
     if complete and len(colors) <= k:
+        KMeans(1, **options).fit([[0]])  # No fit is needed, but bad options are still refused.
         return colors, look_up(image, colors, np.arange(len(colors), dtype=_index_type(colors)))
     if alpha is not None and not complete:  # The sample may lack opaque or transparent pixels.
         colors, counts = np.vstack([colors, _alpha_extremes(image)]), np.append(counts, [1, 1])
 
-    options = {"random_state": random_state, "n_threads": n_threads}
     if alpha is None:
         palette = _round(find_centers(colors, counts, k, **options), image.dtype)
     else:
         palette = _palette_with_alpha(colors, counts, k, alpha, **options)
-    palette = np.unique(palette, axis=0)
+    palette = palette[np.lexsort(palette.T)]
     labels = _nearest(colors, palette, alpha, n_threads)
-    used = np.bincount(labels, minlength=len(palette)) > 0
+    used = np.bincount(labels, minlength=len(palette)) > 0  # which drops repeats too
     palette = palette[used]
     dtype = _index_type(palette)
     if complete and has_table(image):
