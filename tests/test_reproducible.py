@@ -5,6 +5,7 @@ import pytest
 import samples
 
 from ckmeans import KMeans, assign, kmeans_plusplus
+from ckmeans._core import call
 
 pytestmark = pytest.mark.usefixtures("allow_empty_clusters")
 
@@ -36,6 +37,9 @@ def test_every_path_and_instruction_set_matches_the_plain_one(n, d, k, kind, dty
     configure("portable", "plain")
     expected = fingerprint(X, k)
     for isa in ISAS:
+        configure(isa)
+        if call.build_info()[0] != isa:
+            continue  # This processor would repeat a lesser one.
         for path in PATHS:
             configure(isa, path)
             assert fingerprint(X, k) == expected, (isa, path)
