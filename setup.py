@@ -1,8 +1,6 @@
 """Builds the extension modules. pyproject.toml has the rest."""
 
 import os
-import sys
-import sysconfig
 import tempfile
 from pathlib import Path
 
@@ -13,9 +11,6 @@ from setuptools.errors import CompileError, LinkError
 
 CORE = Path("ckmeans/_core")
 JOBS = min(os.cpu_count() or 1, 16)
-
-# One wheel serves CPython 3.11 and later. Free-threaded builds need one each.
-STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
 
 # Results are the same on every machine only if no multiply and add are fused unasked.
 EXACT = ["-ffp-contract=off", "-fno-fast-math"]
@@ -62,22 +57,19 @@ class Build(build_ext):
 
 
 def extension(source: Path) -> Extension:
+    """Not abi3: with the limited API, `prange` takes the GIL to learn whether it is held."""
     kernels = sorted(CORE.glob("kernels/*.c")) if source.stem == "call" else []
     return Extension(
         f"ckmeans._core.{source.stem}",
         [path.as_posix() for path in (source, *kernels)],
         include_dirs=[str(CORE)],
         depends=[path.as_posix() for path in sorted(CORE.parent.rglob("*.h"))],
-        define_macros=[("Py_LIMITED_API", "0x030B0000")] if STABLE_ABI else [],
-        # A build in place keeps its Python's own suffix, so that it is the one imported.
-        py_limited_api=STABLE_ABI and "bdist_wheel" in sys.argv,
     )
 
 
 if __name__ == "__main__":  # Cython's worker processes may import this file.
     setup(
         cmdclass={"build_ext": Build},
-        options={"bdist_wheel": {"py_limited_api": "cp311"}} if STABLE_ABI else {},
         ext_modules=cythonize(
             [extension(source) for source in sorted(CORE.glob("*.pyx"))],
             build_dir="build",
