@@ -1,6 +1,7 @@
 """Times libraries in turn, each in a process of its own."""
 
 import os
+import pickle
 import platform
 import re
 import sys
@@ -24,14 +25,15 @@ DISAGREEMENT = 1.15  # between the probes before and after, beyond which a run i
 
 class Result(NamedTuple):
     seconds: float  # the best round
+    mean_seconds: float
     inertia: float | None  # the mean over the rounds
 
 
 def compare(job, entries, X, start, environment=None, rounds=ROUNDS, **options):
     """Return a Result for each of `entries`, which maps labels to (library, more options)."""
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "X.npy")
-        np.save(path, X)
+        path = Path(folder, "X.pickle")
+        path.write_bytes(pickle.dumps(X))
         workers = {
             label: _start(environment or {}, _set_up, job, library, path, start, options | more)
             for label, (library, more) in entries.items()
@@ -66,14 +68,14 @@ def _set_up(job, library, path, start, options):
     global _call
     warnings.simplefilter("ignore")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Some peers print.
-    _call = job(library, np.load(path), start, **options)
+    _call = job(library, pickle.loads(path.read_bytes()), start, **options)
 
 
 def _time():
     began = time.perf_counter()
     result = _call()
     seconds = time.perf_counter() - began
-    if seconds < 0.002:
+    if seconds < 0.002 and not getattr(_call, "reseeds", False):
         seconds = min(timeit.repeat(_call, number=20, repeat=20)) / 20
     is_centers = isinstance(result, np.ndarray) and result.ndim == 2
     return seconds, result if is_centers else None
@@ -114,10 +116,12 @@ def _probe():
 
 def _summarize(X, results):
     seconds, centers = zip(*results, strict=True)
-    if centers[0] is None:
-        return Result(min(seconds), None)
-    distinct = {found.tobytes(): found for found in centers}
-    return Result(min(seconds), np.mean([libraries.inertia(X, c) for c in distinct.values()]))
+    inertia = None
+    if centers[0] is not None:
+        distinct = {found.tobytes(): found for found in centers}
+        known = {key: libraries.inertia(X, found) for key, found in distinct.items()}
+        inertia = np.mean([known[found.tobytes()] for found in centers])
+    return Result(min(seconds), np.mean(seconds), inertia)
 
 
 def describe_machine():
@@ -131,7 +135,7 @@ def describe_machine():
     found = re.findall(fields, cpuinfo.read_text(), re.M)[:3] if cpuinfo.exists() else []
     print("CPU:", ", ".join(found) or platform.processor())
     ckmeans.show_config()
-    peers = re.compile("numpy|scikit-learn.*|faiss-cpu|superkmeans")
+    peers = re.compile("numpy|scikit-learn.*|faiss-cpu|(super|sparse|b)kmeans")
     print(*sorted(f"{d.name} {d.version}" for d in distributions() if peers.fullmatch(d.name)))
     for pool in threadpool_info():
         if pool["user_api"] == "blas":

@@ -126,3 +126,13 @@ def digits():
     from sklearn.datasets import load_digits
 
     return load_digits().data
+
+
+def unit_rows(X):
+    X = X[X.any(axis=1)]
+    return X / np.linalg.norm(X, axis=1, keepdims=True)
+
+
+def as_bytes(X):
+    """Return whole numbers from 0 to 255, which every dtype holds exactly."""
+    return np.round((X - X.min()) / np.ptp(X) * 255)

@@ -34,9 +34,11 @@ if __name__ == "__main__":
     print("| Input | n x d | k | Inertia | Standard error |\n|---|---|---|---|---|")
     for name, load, k in SHAPES:
         X = load()
-        sampled = np.array([KMeans(k, random_state=seed).fit(X).inertia_ for seed in SEEDS])
+        sampled = np.array(
+            [KMeans(k, refine=False, random_state=seed).fit(X).inertia_ for seed in SEEDS]
+        )
         starts = (kmeans_plusplus(X, k, random_state=seed)[0] for seed in SEEDS)
-        full = np.array([KMeans(k, init=start).fit(X).inertia_ for start in starts])
+        full = np.array([KMeans(k, refine=False, init=start).fit(X).inertia_ for start in starts])
         error = np.sqrt((sampled.var(ddof=1) + full.var(ddof=1)) / len(SEEDS)) / full.mean()
         gap = sampled.mean() / full.mean() - 1
         print(

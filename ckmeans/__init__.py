@@ -1,5 +1,6 @@
 """Fast, exact and reproducible k-means that never copies your data."""
 
+from importlib import import_module
 from typing import Any
 
 from . import _sklearn, metrics
@@ -32,6 +33,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("image", "plot"):  # They are built on the rest.
+        return import_module(f"{__name__}.{name}")
     # Found on first use, because they are scikit-learn's where it is installed.
     if name in ("ConvergenceWarning", "NotFittedError"):
         return _sklearn.exception(name)

@@ -69,10 +69,13 @@ def calinski_harabasz(table: Table, model: KMeans) -> float:
 
 
 def bends(ks: Array, inertias: Array) -> Array:
-    """The slope of log inertia over log k after each k, less that before it."""
-    with np.errstate(invalid="ignore"):
-        falls = -np.diff(logs(inertias)) / np.diff(logs(ks))
-    falls[inertias[:-1] == 0] = 0
+    """How many times more steeply log inertia falls over log k before each k than after it.
+
+    The fall after counts as at least half the median fall, so that a poor fit makes no elbow.
+    """
     scores = np.full(len(ks), np.nan)
-    scores[1:-1] = np.where(inertias[:-2] > 0, falls[:-1] - falls[1:], np.nan)
+    with np.errstate(invalid="ignore"):
+        falls = -np.diff(logs(inertias)) / np.diff(logs(ks))  # NaN from an inertia of 0 on
+        usual = falls[(falls > 0) & (falls < np.inf)]
+        scores[1:-1] = falls[:-1] / np.fmax(falls[1:], np.median(usual) / 2 if len(usual) else 1)
     return scores

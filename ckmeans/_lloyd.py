@@ -32,6 +32,8 @@ class Step(NamedTuple):
     """The rows whose label changed."""
     restart: int
     """Counted from 0."""
+    previous_centers: Array
+    """Those before this iteration: in the first, the start."""
 
 
 class LloydModel(CenterModel):
@@ -94,6 +96,8 @@ class LloydModel(CenterModel):
                 )
             if callback is None or details is None:
                 return False
-            return bool(callback(Step(iteration, *details, n_moved, restart)))
+            centers, labels, inertia, previous = details
+            step = Step(iteration, centers, labels, inertia, n_moved, restart, previous)
+            return bool(callback(step))
 
         return report

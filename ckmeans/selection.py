@@ -59,7 +59,8 @@ def choose_k(
         They are tried in ascending order. Those above n are left out.
     method : {"silhouette", "calinski-harabasz", "elbow", "gap"}, default="silhouette"
         The first two take the highest score, and have none for k = 1. "elbow" takes the k at
-        which log inertia over log k flattens most, and has no score for the first and last k.
+        which the slope of log inertia over log k drops by the largest factor,
+        and has no score for the first and last k.
         "gap" takes the least k whose gap statistic is within one standard error of the next
         one's or above it, and within ln 2 of the highest. It alone can answer 1.
     random_state : int, RandomState or Generator, optional

@@ -22,6 +22,7 @@ def check_every_iteration(X, start, weights=None, max_iter=6):
     for step in steps:
         before = reference.refill(X, centers, labels, weights)
         means, magnitude = reference.means(X, centers, before, weights)
+        assert_array_equal(step.previous_centers, centers)
         centers = step.centers
         assert centers.dtype == dtype
         rounding = np.spacing(np.abs(centers)) / 2 + len(X) * 2.0**-52 * magnitude

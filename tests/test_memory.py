@@ -36,3 +36,40 @@ def test_no_copy_of_x(n, d, size, convert, run_python):
         pytest.importorskip("pandas")
     rise = int(run_python(MEASURE.format(n=n, d=d, convert=convert)))
     assert rise <= 12 * n + 0.05 * n * d * size + (64 << 20) + 8 * (4 * d * 8)
+
+
+CALLS = {
+    "default": "ckmeans.KMeans(4, random_state=0).fit(X).labels_",
+    "cosine": "ckmeans.KMeans(4, max_iter=2, refine=0.1, tol=1, metric='cosine').fit(X).labels_",
+    "sample": "ckmeans.KMeans(4, max_iter=2, max_samples=n * 9 // 10).fit(X).labels_",
+    "seeded": "ckmeans.SeededKMeans(4, max_iter=2, keep_seeds=True).fit(X, y).labels_",
+    "batches": "ckmeans.MiniBatchKMeans(4, tol=1).fit(X, sample_weight=y < 0).labels_",
+    "choose_k": "ckmeans.choose_k(X, [2, 3, 4], max_iter=1).model.labels_",
+    "Davies-Bouldin": "np.array(ckmeans.metrics.davies_bouldin_score(X, y))",
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "form"), [(name, "dense") for name in CALLS] + [("cosine", "sparse")]
+)
+def test_twelve_bytes_per_row(name, form, run_python):
+    """The rows are so short and so many that four bytes more for each would show."""
+    n = 20_000_000
+    code = (
+        MEASURE.partition("    values =")[0]
+        + f"""
+    import scipy.sparse
+    n = {n}
+    X = np.tile(np.uint8([[1, 9], [2, 9], [9, 1], [9, 9], [50, 99]]), (n // 5, 1))
+    y = np.full(n, -1, np.int8)
+    y[:2] = 0, 1
+    X = scipy.sparse.csr_array(X) if {form == "sparse"} else X
+    ckmeans.choose_k(X[:9], [2])
+    with open("/proc/self/clear_refs", "w") as file:
+        file.write("5")
+    before = resident("VmRSS")
+    returned = {CALLS[name]}
+    print(resident("VmHWM") - before - returned.nbytes)
+    """
+    )
+    assert int(run_python(code)) <= 12 * n + 0.05 * n * (14 if form == "sparse" else 2) + (64 << 20)

@@ -192,7 +192,7 @@ def test_a_long_run_ends_with_the_last_iteration_of_the_best_restart():
     axes = plot.steps(model, X, max_iterations=3).axes
     model.fit(X)  # with the same draws, as the plot has left the generator alone
     titles = [ax.get_title() for ax in axes]
-    assert titles[0] == "1: assign (start not known)"
+    assert titles[0] == "1: assign"
     assert titles[1::2] == ["1: update", "2: update", f"{model.n_iter_}: update"]
     assert_array_equal(drawn_centers(axes[-1]), model.cluster_centers_)
     assert len(drawn_rows(axes[-1], 7)[0]) == 3000

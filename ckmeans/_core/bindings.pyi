@@ -9,7 +9,7 @@ from .call import Call
 
 _Array: TypeAlias = NDArray[Any]
 Start: TypeAlias = Method | Callable[[int], _Array]
-Details: TypeAlias = tuple[_Array, _Array, float]
+Details: TypeAlias = tuple[_Array, _Array, float, _Array]
 Report: TypeAlias = Callable[[int, int, int, Details | None], bool]
 
 INIT_NAMES: tuple[str, ...]

@@ -10,6 +10,7 @@ from . cimport seeding as methods
 from .assign cimport assign
 from .base cimport CANCELLED, NOT_FINITE, OK, Status
 from .call cimport Call, address
+from .centers cimport publish_centers
 from .distances cimport check_centers, inertia as sum_squares, own_distances
 from .fit cimport Plan, fit_kmeans
 from .lloyd cimport Options, Progress, Result
@@ -85,7 +86,7 @@ cdef class Engine(Call):
         """Return the results by name, and the number of empty clusters.
 
         `report` gets the restart, the iteration, the rows moved, and if `detailed`,
-        (centres, labels, inertia).
+        (centres, labels, inertia, previous centres).
         """
         cdef Options options = Options(
             k=self.k,
@@ -296,13 +297,23 @@ cdef Status _supply(void* context, uint64_t seed, double* out) noexcept with gil
     return OK
 
 
+cdef _published(Engine engine, const double* centers):
+    values = np.empty((engine.k, engine.data.rows.d), engine.table.float_type)
+    publish_centers(&engine.data, centers, engine.k, address(values))
+    return values
+
+
 cdef Status _report(void* context, const Progress* progress, bint* stop) noexcept with gil:
     cdef Engine engine = <Engine>context
     try:
         details = None
         if engine.detailed:
-            centers, labels = engine.from_centers(engine.centers), engine.labels[: progress.n_rows]
-            details = centers.copy(), labels.copy(), engine.to_inertia(progress.inertia)
+            details = (
+                _published(engine, <double*>address(engine.centers)),
+                engine.labels[: progress.n_rows].copy(),
+                engine.to_inertia(progress.inertia),
+                _published(engine, progress.previous),
+            )
         stop[0] = engine.report(
             progress.restart, progress.iteration, progress.n_moved, details
         )

@@ -26,6 +26,7 @@ cdef struct Source:
 cdef struct Progress:
     int64_t restart, iteration  # from 0 and from 1
     int64_t n_rows, n_moved
+    const double* previous  # the centres before it; valid only with `Options.report_inertia`
     double inertia  # valid only with `Options.report_inertia`
     bint converged
 

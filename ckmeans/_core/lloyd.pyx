@@ -15,6 +15,7 @@ cdef struct Driver:
     const Options* options
     Result* run  # the current run; the source works on its centres
     double* shifts
+    double* previous
     int64_t* weighted
     FarRow* far
     double variance, weight  # of all rows; NaN until needed
@@ -34,6 +35,7 @@ cdef Status fit(
         options=options,
         run=result,
         shifts=<double*>take(&arena, k, sizeof(double)),
+        previous=<double*>take(&arena, size * options.report_inertia, sizeof(double)),
         weighted=<int64_t*>take(&arena, k, sizeof(int64_t)),
         far=<FarRow*>take(&arena, k, sizeof(FarRow)),
         variance=NAN,
@@ -87,12 +89,14 @@ cdef Status _run(Driver* driver, int64_t restart) noexcept nogil:
     driver.ceiling = INFINITY
     run.n_iter, run.converged = 0, False
     while status == OK and run.n_iter < options.max_iter:
+        if options.report_inertia:
+            memcpy(driver.previous, run.centers, options.k * options.pitch * sizeof(double))
         status = _iterate(driver, &progress.n_moved)
         if status == OK and options.report_inertia:
             status = _need_inertia(driver)
         if status == OK and options.report != NULL:
             progress.restart, progress.iteration = restart, run.n_iter
-            progress.n_rows = 0
+            progress.previous, progress.n_rows = driver.previous, 0
             for j in range(options.k):
                 progress.n_rows += run.sizes[j]
             progress.inertia, progress.converged = run.inertia, run.converged

@@ -25,10 +25,11 @@ def find_centers(points: Array, counts: Array, k: int, **options: Any) -> Array:
     if len(points) <= k:
         return points
     weights = counts.astype(float)
-    if points.shape[1] == 1:
-        return _grey_levels(points, weights, k, **options)
+    if points.shape[1] == 1:  # Refining finds the best levels from any start.
+        model = KMeans(k, init="random", n_init=1, max_iter=1, refine=True, **options)
+        return model.fit(points, sample_weight=weights).cluster_centers_
     starts = min(max(CENTERS_IN_ALL_STARTS // k, 1), MAX_STARTS)
-    search = KMeans(k, n_init=starts, max_iter=COARSE_ITERATIONS, **options)
+    search = KMeans(k, n_init=starts, max_iter=COARSE_ITERATIONS, refine=False, **options)
     cells, cell_weights = _pool(points, weights, k)
     if 4 * k <= len(cells) < len(points):
         search.fit(cells, sample_weight=cell_weights)
@@ -37,19 +38,6 @@ def find_centers(points: Array, counts: Array, k: int, **options: Any) -> Array:
         if polish.fit(points, sample_weight=weights).inertia_ <= 2 * search.inertia_:
             return polish.cluster_centers_
     return search.fit(points, sample_weight=weights).cluster_centers_
-
-
-def _grey_levels(points: Array, weights: Array, k: int, **options: Any) -> Array:
-    """Return the better of two fits: one suits smooth histograms, and the other spiky ones."""
-    # The best levels of a smooth histogram are as dense as its cube root (Panter and Dite).
-    order = points[:, 0].argsort()
-    values = points[order, 0].astype(float)
-    masses = np.cbrt(weights[order]) * np.cbrt(np.gradient(values)) ** 2
-    places = (np.arange(k) + 0.5) / k * masses.sum()
-    start = np.interp(places, masses.cumsum() - masses / 2, values)[:, None]
-    models = (KMeans(k, init=init, **options) for init in (start, "k-means++"))
-    fits = (model.fit(points, sample_weight=weights) for model in models)
-    return min(fits, key=lambda fit: fit.inertia_).cluster_centers_
 
 
 def _pool(points: Array, weights: Array, k: int) -> tuple[Array, Array]:

@@ -51,8 +51,8 @@ def frame(ax: Axes, plane: Plane, *point_sets: Array) -> Array:
     return box
 
 
-def draw_rows(ax: Axes, points: Array, labels: Array | None, k: int, size: float = 1) -> None:
-    colors = GREY if labels is None else cluster_colors(k)[labels]
+def draw_rows(ax: Axes, points: Array, labels: Array, k: int, size: float = 1) -> None:
+    colors = cluster_colors(k)[labels]
     area = size * np.clip(12_000 / len(points), 2, 24)
     x, y = points.T
     ax.scatter(x, y, s=area, color=colors, linewidths=0, rasterized=len(points) > 5000)

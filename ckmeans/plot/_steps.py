@@ -26,9 +26,8 @@ def steps(
 ) -> Figure:
     """Draw each iteration as two panels: the rows' assignment, and the centres' update.
 
-    A copy of the model is fitted, without refinement, and its best restart is shown. Where
-    the start cannot be drawn again, as for ``init="random"``, the first assignment is left
-    grey. At most 3,000 rows are drawn, on the plane that `clusters` uses.
+    A copy of the model is fitted, without refinement, and its best restart is shown.
+    At most 3,000 rows are drawn, on the plane that `clusters` uses.
 
     Parameters
     ----------
@@ -114,14 +113,11 @@ class _Story:
     def __init__(self, model: Any, X: Any, y: Any, weights: Any) -> None:
         rows = as_rows(X)
         shown = sample(rows.shape[0], SAMPLE)
-        fitted, start, run = replay(model, X, y, weights, shown)
+        fitted, run = replay(model, X, y, weights, shown)
         self._plane = Plane(fitted, rows)
         self._points = self._plane.rows(take(rows, shown))
-        self._states = [
-            state and state._replace(centers=self._plane.centers(state.centers))
-            for state in [start, *run]
-        ]
-        self._all_centers = np.vstack([state.centers for state in self._states if state])
+        self._states = [s._replace(centers=self._plane.centers(s.centers)) for s in run]
+        self._all_centers = np.vstack([state.centers for state in self._states])
 
     def __len__(self) -> int:
         return 2 * (len(self._states) - 1)
@@ -129,19 +125,14 @@ class _Story:
     def draw(self, ax: Axes, stage: int, size: float = 1) -> None:
         done, is_update = divmod(stage, 2)
         before, after = self._states[done : done + 2]
-        assert after is not None  # Only the start can be unknown.
         box = _scene.frame(ax, self._plane, self._points, self._all_centers)
-        labels = before.labels if before else after.labels if is_update else None
-        _scene.draw_rows(ax, self._points, labels, len(after.centers), size)
+        _scene.draw_rows(ax, self._points, before.labels, len(after.centers), size)
         if is_update:
             title = "update"
             _scene.draw_centers(ax, after.centers, size)
-            if before:
-                _scene.draw_moves(ax, before.centers, after.centers)
-        elif before:
+            _scene.draw_moves(ax, before.centers, after.centers)
+        else:
             title = "assign" if before.n_moved is None else f"assign, {before.n_moved:,} moved"
             _scene.draw_cells(ax, before.centers, box)
             _scene.draw_centers(ax, before.centers, size)
-        else:
-            title = "assign (start not known)"
         ax.set_title(f"{done + 1}: {title}", fontsize="medium")
