@@ -53,7 +53,7 @@ CALLS = {
     ("name", "form"), [(name, "dense") for name in CALLS] + [("cosine", "sparse")]
 )
 def test_twelve_bytes_per_row(name, form, run_python):
-    """The rows are so short and so many that four bytes more for each would show."""
+    """The rows are so short and so many that the promise allows little else."""
     n = 20_000_000
     code = (
         MEASURE.partition("    values =")[0]
