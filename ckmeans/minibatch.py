@@ -54,7 +54,8 @@ class MiniBatchKMeans(CenterModel):
     ----------
     n_clusters : int, default=8
     init : str, array-like of shape (n_clusters, d) or callable, default="k-means++"
-        As for `KMeans`.
+        As for `KMeans`. A "k-means++" start is also fitted to the `init_size` rows, if those
+        outnumber the features.
     max_iter : int, default=100
         `fit` draws at most this many times the rows of X.
     batch_size : int, default=1024

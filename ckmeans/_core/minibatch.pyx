@@ -9,8 +9,11 @@ from .centers cimport describe_center, read_center, round_center
 from .data cimport subset_of
 from .distances cimport inertia
 from .farthest cimport FarRow, farthest_rows
-from .random cimport Random, new_random, next_uniform
+from .fit cimport Plan, fit_kmeans
+from .lloyd cimport Options
+from .random cimport Random, new_random, next_bits, next_uniform
 from .sample cimport copy_subset, draw_sample, room_to_copy
+from .seeding cimport PLUSPLUS
 from .start cimport make_start
 from .step cimport Summary, label_all, summarize
 from .stream cimport learn
@@ -18,20 +21,21 @@ from .urn cimport Urn, draw, fill_urn, is_empty, open_urn, weigh_urn
 
 # Step t counts as t to this power, since early batches were labelled by poor centres.
 cdef double RECENCY = 2
+cdef double START_EFFORT = 0.25
 
 
 cdef Status start_stream(Data* data, const Schedule* schedule, Stream* stream) noexcept nogil:
     """Make `n_init` starts on a sample, and keep the one that has the least inertia there."""
     cdef Arena arena = new_arena()
     cdef Random random = new_random(stream.seed)
-    cdef int64_t size = stream.k * data.pitch * sizeof(double), _start
+    cdef int64_t size = stream.k * data.pitch * sizeof(double), _restart
     cdef double* centers = <double*>take(&arena, size, 1)
     cdef int32_t* labels = <int32_t*>take(&arena, schedule.init_size, sizeof(int32_t))
     cdef double least = INFINITY, total = 0
     cdef Data sample
     cdef Status status = draw_sample(data, &random, schedule.init_size, &sample, &arena)
-    for _start in range(schedule.n_init):
-        status = status or make_start(&sample, &schedule.start, &random, stream.k, labels, centers)
+    for _restart in range(schedule.n_init):
+        status = status or _start(&sample, &schedule.start, &random, stream.k, labels, centers)
         if schedule.n_init > 1:
             status = (
                 status
@@ -43,6 +47,25 @@ cdef Status start_stream(Data* data, const Schedule* schedule, Stream* stream) n
         if total < least:
             least = total
             memcpy(stream.centers, centers, size)
+    release(&arena)
+    return status
+
+
+cdef Status _start(
+    Data* sample, const Start* start, Random* random, int32_t k, int32_t* labels, double* centers
+) noexcept nogil:
+    """Batches seldom leave a local minimum, so a k-means++ start is fitted to its sample.
+
+    That takes a sample with more rows than features.
+    """
+    cdef int64_t n = sample.rows.n, d = sample.rows.d
+    if start.supply != NULL or start.seeding.method != PLUSPLUS or n <= max(d, k):
+        return make_start(sample, start, random, k, labels, centers)
+    cdef Arena arena = new_arena()
+    cdef Options options = Options(k, d, sample.pitch, 1, 10, 1e-2, NULL, NULL, False)
+    cdef Plan plan = Plan(start[0], options, START_EFFORT, n, next_bits(random))
+    cdef Result result = Result(centers, <int64_t*>take(&arena, k, 8), 0, 0, 0, False, False)
+    cdef Status status = status_of(&arena) or fit_kmeans(sample, &plan, labels, &result)
     release(&arena)
     return status
 
