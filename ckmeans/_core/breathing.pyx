@@ -40,6 +40,7 @@ cdef double SUCCESS = 0.02  # A breath that gains less has failed.
 cdef double DETOUR = 0.2  # The search goes on from a state that is this much worse than the best.
 # Merges whose estimated cost is so many times the gain of the splits are not tried.
 cdef double HOPELESS = 2.5
+cdef double ROUNDING = 1e-9  # The same clusters in another order are no gain.
 cdef double EVEN_SPLITS = 0.75  # their share after a failure
 
 
@@ -109,7 +110,7 @@ cdef Status _search(Search* job, int32_t depth, double effort, double* best) noe
         else:
             failures += 1 + (job.inertia == INFINITY)
             depth = max(<int32_t>(0.7 * depth), min(depth, <int32_t>KEPT_SPLITS))
-        if status == OK and job.inertia < least:
+        if status == OK and job.inertia < least * (1 - ROUNDING):
             least = job.inertia
             _copy(job, best, job.centers)
         if job.inertia <= least * (1 + DETOUR / job.k):

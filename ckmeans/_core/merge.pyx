@@ -90,7 +90,7 @@ cdef Status _rank_pairs(Merger* job) noexcept nogil:
             other = job.partners[i]
             if other == j or job.shunned[j] == other or job.shunned[other] == j:
                 continue
-            a, b = job.weights[j], job.weights[other]
+            a, b = job.weights[min(j, other)], job.weights[max(j, other)]  # the same both ways
             cost = job.squares[i] * (a / (a + b) * b) if a > 0 else 0
             if cost < job.pairs[j].key or job.pairs[j].partner < 0:
                 job.pairs[j] = Ranked(cost, j, other)
