@@ -58,10 +58,11 @@ def _stratify(labels: Array, sizes: Array, quotas: Array, rng: np.random.Generat
 
 
 def calinski_harabasz(table: Table, model: KMeans) -> float:
-    """Under the cosine metric, that of the rows at unit length."""
+    """Under the cosine metric, that of the rows at unit length, without those of zeros."""
     engine = Engine(table, None, len(model.cluster_sizes_), check_threads(model.n_threads))
     means, sizes = engine.means(model.labels_), model.cluster_sizes_
     if table.cosine:
+        sizes = np.r_[sizes[0] - round(engine.blank_weight()), sizes[1:]]
         within = float((sizes * (1 - (means * means).sum(axis=1))).sum())
     else:
         within = engine.inertia(means, model.labels_)

@@ -36,6 +36,8 @@ def encode(labels: Any, name: str) -> tuple[list[Any], Array]:
     inverse: Array | slice
     for rows in blocks(shape[0]):
         block = getattr(labels, "iloc", labels)[rows]
+        if hasattr(block, "iloc") and isinstance(block.dtype, np.dtype):
+            block = block.to_numpy() if block.dtype.kind in "biuf" else block
         if type(block) in (np.ndarray, np.memmap) and block.dtype != object:
             distinct, inverse = np.unique(block, return_inverse=True)
         else:

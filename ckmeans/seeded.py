@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from ._validation import RandomState
 
 UNLABELLED = (None, -1, "")
+UNLABELLED_AS_TEXT = ("-1", "-1.0", "nan", "None")  # as they stand in a NumPy array of strings
 
 
 class SeededKMeans(LloydModel):
@@ -115,8 +116,10 @@ class SeededKMeans(LloydModel):
     def predict_class(self, X: Any) -> Array:
         """Return the class of each row's nearest centre, or None where that has no class."""
         labels = self.predict(X)
-        classes: Array = self.cluster_classes_[labels]
-        return classes
+        classes = self.cluster_classes_
+        if all(isinstance(value, int | float) for value in classes):  # as scorers expect them
+            classes = np.array(classes.tolist())
+        return classes.take(labels)
 
     def _read_seeds(self, y: Any, table: Table) -> tuple[Array, Array]:
         """Return each cluster's class, and each row's cluster or -1."""
@@ -124,6 +127,8 @@ class SeededKMeans(LloydModel):
         values, seeds = ([None], np.zeros(n, np.int32)) if y is None else encode(y, "y")
         if len(seeds) != n:
             raise ValueError(f"y has {len(seeds)} labels, but X has {n} rows.")
+        if isinstance(y, np.ndarray) and y.dtype.kind == "U":
+            values = [None if value in UNLABELLED_AS_TEXT else value for value in values]
         try:
             known = sorted(value for value in values if value not in UNLABELLED)
         except TypeError as error:

@@ -116,3 +116,9 @@ def test_given_centers_come_first(choose):
         with pytest.raises(ValueError, match=cause):
             choose(X * scale, 40)
     assert sorted(choose(X + 1.7e9, 3)[0][:, 0] - 1.7e9) == [0, 10, 20]
+
+
+def test_robin_goes_on_as_min_max_when_very_many_rows_fail():
+    X = np.random.default_rng(0).random((40_000, 2))
+    found = robin(X, 4, centers=X[:1], max_lof=0.1, n_neighbors=3, random_state=0)[1]
+    assert found.tolist() == min_max(X, 4, centers=X[:1])[1].tolist()

@@ -134,3 +134,14 @@ def test_a_warning_when_most_seeds_stray():
 def test_errors(params, y, message):
     with pytest.raises((TypeError, ValueError), match=message):
         SeededKMeans(**params).fit(X, y, sample_weight=[0, 1, 1, 1, 1, 1])
+
+
+@pytest.mark.parametrize("missing", [-1, -1.0, np.nan, ""])
+def test_markers_that_numpy_has_turned_into_text(missing):
+    model = SeededKMeans().fit([[0], [1], [4], [5]], np.array(["a", missing, "b", missing]))
+    assert model.cluster_classes_.tolist() == ["a", "b"]
+
+
+def test_numbered_classes_come_back_as_numbers():
+    classes = SeededKMeans().fit([[0], [1], [4], [5]], [7, -1, 9, -1]).predict_class([[5], [0]])
+    assert (classes.tolist(), classes.dtype.kind) == ([9, 7], "i")

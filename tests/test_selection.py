@@ -49,6 +49,14 @@ def test_the_gap_can_answer_one(shape, seed):
     assert choose_k(X, range(1, 5), method="gap", random_state=seed).k == 1
 
 
+def test_rows_of_zeros_do_not_count_in_the_variance_ratio():
+    X = blobs(200)
+    padded = np.r_[X, np.zeros((50, 4))]
+    found = choose_k(padded, [4], method="calinski-harabasz", metric="cosine", random_state=0)
+    unit = X / np.linalg.norm(X, axis=1, keepdims=True)
+    assert_allclose(found.scores, metrics.calinski_harabasz_score(unit, found.model.labels_[:200]))
+
+
 def test_the_gap_goes_on_past_an_early_dip():
     grid = np.mgrid[:3, :3].reshape(2, -1).T
     X = np.repeat(grid, 30, axis=0) + 0.05 * np.random.default_rng(0).standard_normal((270, 2))

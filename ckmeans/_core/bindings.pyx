@@ -190,6 +190,10 @@ cdef class Engine(Call):
         self.check(status or (OK if np.isfinite(centers).all() else NOT_FINITE))
         return np.ascontiguousarray(centers[:, : self.data.rows.d])
 
+    def blank_weight(self):
+        self.survey()
+        return self.data.blank_weight / self.data.weight_scale
+
     def outlier_factor(self, int64_t row, int64_t n_neighbors):
         """What ROBIN computes for a candidate; for tests."""
         cdef Random random = new_random(0)

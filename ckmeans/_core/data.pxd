@@ -1,8 +1,8 @@
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from .base cimport Arena, Status
-from .isa cimport OF_DOUBLES, OF_SINGLES, TILE, Batch, Entries, Kernels
-from .rows cimport Chunk, Rows, is_sparse, row_in_x
+from .isa cimport OF_DOUBLES, OF_SINGLES, TILE, Batch, Entries, Kernels, prefetch
+from .rows cimport Chunk, Rows, is_sparse, prefetch_rows, row_in_x
 from .team cimport Team
 from .tuning cimport exact_cost, sparse_exact_cost
 
@@ -61,6 +61,13 @@ cdef void read_row(const Data* data, int thread, int64_t row, double* out) noexc
 cdef void fetch_weights(
     const Data* data, const int64_t* index, int64_t count, double* out
 ) noexcept nogil
+
+
+cdef inline void fetch_soon(const Data* data, const int64_t* index, int64_t count) noexcept nogil:
+    cdef int64_t r
+    prefetch_rows(&data.rows, index, count)
+    for r in range(count if data.factors != NULL else 0):
+        prefetch(data.factors + row_in_x(&data.rows, index[r]))
 
 
 cdef inline char* staging_of(const Data* data, int thread) noexcept nogil:

@@ -20,12 +20,14 @@ from .team cimport parallel_for
 
 cdef enum:
     POOL = 2048
+    PATIENCE = 1 << 14  # rejections, after which only the reference rows are judged
 
 
 cdef struct Pool:
     Data* data
     double* mass
     int64_t size
+    int64_t rejected  # so far
     FarRow bar  # the last to enter, as it was then; weightless if all rows are in the pool
     FarRow entries[POOL]
     int64_t row[POOL]
@@ -50,8 +52,13 @@ cdef Status farthest_first(
     cdef int64_t pitch = urn.data.pitch, best
     cdef Status status = status_of(&arena)
     cdef int32_t before
+    if status == OK:
+        pool.rejected = 0
     while status == OK and count[0] < k:
         before = count[0]
+        if pool.rejected > PATIENCE:
+            _keep_references(urn, outliers)
+            pool.rejected = 0
         status = _fill(pool, urn)
         if status != OK or pool.size == 0:
             break
@@ -69,6 +76,15 @@ cdef Status farthest_first(
             )
     release(&arena)
     return status
+
+
+cdef void _keep_references(Urn* urn, const Outliers* outliers) noexcept nogil:
+    cdef int64_t i = 0, row
+    for row in range(urn.data.rows.n):
+        if i < outliers.size and outliers.rows[i] == row:
+            i += 1
+        else:
+            urn.mass[row] = 0
 
 
 cdef Status _fill(Pool* pool, Urn* urn) noexcept nogil:
@@ -116,6 +132,7 @@ cdef Status _judge(Pool* pool, Outliers* outliers, double max_factor, int64_t fi
         pool.factor[places[i]] = factors[i]
         if not factors[i] <= max_factor:
             pool.entries[places[i]].distance = pool.mass[rows[i]] = 0
+            pool.rejected += 1
     return status
 
 

@@ -5,14 +5,13 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memset
 
 from .base cimport OK, ceil_div
-from .data cimport is_blank
+from .data cimport fetch_soon, is_blank
 from .forms cimport Screen
 from .isa cimport DOWN, TILE, Drift, first_rows, pop_row
 from .moves cimport Move, Moves
 from .nearby cimport Nearby, centers_within
 from .nearest cimport Group, improve, measure_own, search, start_group
 from .prune cimport NO_BOUNDS, SEARCH_MOVED, SEARCH_NEARBY, Pending
-from .rows cimport prefetch_rows
 from .team cimport parallel_for
 
 
@@ -110,7 +109,7 @@ cdef Status _search_nearby(Pruner* pruner, int thread, Pending pending) noexcept
     cdef Status status
     cdef Group group
     cdef int r
-    prefetch_rows(&pruner.screen.data.rows, pending.row, pending.count)
+    fetch_soon(pruner.screen.data, pending.row, pending.count)
     _sort_by_cluster(pruner, pending)
     for cluster in range(k):
         while done < pending.ends[cluster]:

@@ -15,11 +15,11 @@ from libc.string cimport memchr, memcpy, memset
 
 from .base cimport NOT_FINITE, OK, ceil_div, clamp, status_of, take, take_zeros
 from .centers cimport describe_center, round_center
-from .data cimport distance_cost, fetch, fetch_entries, fetch_weights
+from .data cimport distance_cost, fetch, fetch_entries, fetch_soon, fetch_weights
 from .distances cimport distance_between
 from .isa cimport SUM_PARTS, TILE, Batch, Entries
 from .moves cimport Move, count_blocks, count_moves, next_slab
-from .rows cimport is_sparse, prefetch_rows, rows_lie_together
+from .rows cimport is_sparse, rows_lie_together
 from .team cimport parallel_for, task_size
 from .tuning cimport PARTIAL_SUMS, STRIPE, sum_cost
 
@@ -82,7 +82,7 @@ cdef void _flush(const Sums* sums, int thread, Changes* changes) noexcept nogil:
     cdef Batch batch
     cdef int done = 0, r, sign
     cdef double raised = _raised(sums)
-    prefetch_rows(&data.rows, changes.row, changes.count)
+    fetch_soon(data, changes.row, changes.count)
     fetch_weights(data, changes.row, changes.count, weights)
     for r in range(changes.count):
         tally, sign = &tallies[changes.cluster[r]], changes.sign[r]

@@ -53,6 +53,8 @@ def clustering_accuracy(labels_true: Any, labels_pred: Any) -> float:
     from scipy.sparse import csgraph, csr_matrix, hstack, identity
 
     true, predicted, counts = _contingency(labels_true, labels_pred)
+    if true.max() > predicted.max():  # The matching is far slower with more rows than columns.
+        true, predicted = predicted, true
     # Every class must be matched, so each gets a spare cluster, and every match a bonus of 1.
     overlaps = csr_matrix((counts + 1, (true, predicted)))
     gains = hstack([overlaps, identity(overlaps.shape[0])], format="csr")

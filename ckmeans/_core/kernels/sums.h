@@ -49,11 +49,19 @@ INLINE void add_singles(double *high, double *low, double *lost, row_view row, c
 
 /* A unit row's values are at most 1. Their multiples of 2^-16 add exactly, and the rest to within
  * about 2^-70 of a row's length, which is all that a direction needs. */
-INLINE void add_direction(double *restrict high, double *restrict low, row_view row, int64_t d,
+INLINE void add_direction(double *high, double *low, row_view row, const char *later, int64_t d,
                           double sign) {
+    const double grid = 0x1.8p36;
+    int64_t t = 0;
     row.factor *= sign;
-    for (int64_t t = 0; t < d; t++) {
-        double x = value_at(row, t), coarse = (x + 0x1.8p36) - 0x1.8p36;
+    for (; t + DOUBLE_LANES <= d; t += DOUBLE_LANES) {
+        ck_prefetch(later + offset_of(row, t));
+        doubles x = values_at(row, t), coarse = d_sub(d_add(x, d_splat(grid)), d_splat(grid));
+        d_store(high + t, d_add(d_load(high + t), coarse));
+        d_store(low + t, d_add(d_load(low + t), d_sub(x, coarse)));
+    }
+    for (; t < d; t++) {
+        double x = value_at(row, t), coarse = (x + grid) - grid;
         high[t] += coarse, low[t] += x - coarse;
     }
 }
@@ -72,7 +80,7 @@ INLINE void accumulate_as(const ck_batch *batch, const double *weights, const in
         double *high = sums + ids[r] * CK_SUM_PARTS * width;
         double *low = high + width, *lost = low + width;
         if (kind & SCALED && unit)
-            add_direction(high, low, view(batch, r, kind), d, weights[r]);
+            add_direction(high, low, view(batch, r, kind), later_row(batch, r), d, weights[r]);
         else if (kind != CK_DOUBLES && unit)
             add_singles(high, low, lost, view(batch, r, kind), later_row(batch, r), d, weights[r]);
         else
