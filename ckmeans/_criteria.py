@@ -58,10 +58,11 @@ def _stratify(labels: Array, sizes: Array, quotas: Array, rng: np.random.Generat
 
 
 def calinski_harabasz(table: Table, model: KMeans) -> float:
-    """Under the cosine metric, that of the rows at unit length."""
+    """Under the cosine metric, that of the rows at unit length, without those of zeros."""
     engine = Engine(table, None, len(model.cluster_sizes_), check_threads(model.n_threads))
     means, sizes = engine.means(model.labels_), model.cluster_sizes_
     if table.cosine:
+        sizes = np.r_[sizes[0] - round(engine.blank_weight()), sizes[1:]]
         within = float((sizes * (1 - (means * means).sum(axis=1))).sum())
     else:
         within = engine.inertia(means, model.labels_)
@@ -69,10 +70,13 @@ def calinski_harabasz(table: Table, model: KMeans) -> float:
 
 
 def bends(ks: Array, inertias: Array) -> Array:
-    """The slope of log inertia over log k after each k, less that before it."""
-    with np.errstate(invalid="ignore"):
-        falls = -np.diff(logs(inertias)) / np.diff(logs(ks))
-    falls[inertias[:-1] == 0] = 0
+    """How many times more steeply log inertia falls over log k before each k than after it.
+
+    The fall after counts as at least half the median fall, so that a poor fit makes no elbow.
+    """
     scores = np.full(len(ks), np.nan)
-    scores[1:-1] = np.where(inertias[:-2] > 0, falls[:-1] - falls[1:], np.nan)
+    with np.errstate(invalid="ignore"):
+        falls = -np.diff(logs(inertias)) / np.diff(logs(ks))  # NaN from an inertia of 0 on
+        usual = falls[(falls > 0) & (falls < np.inf)]
+        scores[1:-1] = falls[:-1] / np.fmax(falls[1:], np.median(usual) / 2 if len(usual) else 1)
     return scores

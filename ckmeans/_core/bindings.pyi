@@ -9,7 +9,7 @@ from .call import Call
 
 _Array: TypeAlias = NDArray[Any]
 Start: TypeAlias = Method | Callable[[int], _Array]
-Details: TypeAlias = tuple[_Array, _Array, float]
+Details: TypeAlias = tuple[_Array, _Array, float, _Array]
 Report: TypeAlias = Callable[[int, int, int, Details | None], bool]
 
 INIT_NAMES: tuple[str, ...]
@@ -39,6 +39,7 @@ class Engine(Call):
     ) -> tuple[dict[str, Any], int, tuple[_Array, int, int, int]]: ...
     def choose(self, method: Method, given: _Array, seed: int) -> tuple[_Array, _Array]: ...
     def means(self, labels: _Array) -> _Array: ...
+    def blank_weight(self) -> float: ...
     def outlier_factor(self, row: int, n_neighbors: int) -> float: ...
     def assign(
         self, centers: _Array, n_nearest: int | None, with_distances: bool
