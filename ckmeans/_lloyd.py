@@ -70,8 +70,7 @@ class LloydModel(CenterModel):
             seed=check_seed(self.random_state),
             **options,
         )
-        cause = "the sample of X" if options.get("max_samples") else "X"
-        cause += " has too few distinct rows of positive weight"
+        cause = "X has too few distinct rows of positive weight"
         cause += "" if options.get("held") is None else " that are not held as seeds"
         warn_of_empty(
             n_empty, k, cause if results["converged_"] else f"the fit was cut short, or {cause}", 3

@@ -56,7 +56,8 @@ class KMeans(LloydModel):
         sums 1 - cos. A row of zeros gets the label 0, counts as cos = 0, and moves no centre.
     max_samples : int, optional
         Train on this many random rows of positive weight, and then label and score every row.
-        A callback sees only the labels and the inertia of that sample.
+        A callback sees only the labels and the inertia of that sample. A cluster that stays
+        empty moves to the farthest row.
     n_threads : int, optional
         By default, the cores that the process may use. It has no effect on the result.
     random_state : int, RandomState or Generator, optional

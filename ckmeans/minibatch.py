@@ -55,7 +55,7 @@ class MiniBatchKMeans(CenterModel):
     n_clusters : int, default=8
     init : str, array-like of shape (n_clusters, d) or callable, default="k-means++"
         As for `KMeans`. A "k-means++" start is also fitted to the `init_size` rows, if those
-        outnumber the features.
+        outnumber the features, unless `max_iter` allows fewer than 50 steps.
     max_iter : int, default=100
         `fit` draws at most this many times the rows of X.
     batch_size : int, default=1024
@@ -66,7 +66,7 @@ class MiniBatchKMeans(CenterModel):
         `fit` always ends with a pass, which moves any empty cluster to the farthest row.
     random_state : int, RandomState or Generator, optional
     tol : float, default=0
-        End `fit` when a step's summed squared shift is at most `tol` times the mean variance.
+        End `fit` when a step's summed squared shift is at most `tol` times what `KMeans` uses.
     max_no_improvement : int or None, default=10
         End `fit` after this many steps without a new low of the batches' smoothed inertia.
     init_size : int, optional
@@ -158,9 +158,7 @@ class MiniBatchKMeans(CenterModel):
         if not self.__sklearn_is_fitted__():
             return self._begin(Table(X, metric=self.metric), sample_weight, whole=False)
         table = self._read(X)
-        centers = check_centers(
-            self.cluster_centers_, "cluster_centers_", table, self._counts.shape[1]
-        )
+        centers = check_centers(self.cluster_centers_, "cluster_centers_", table, self.n_clusters)
         table.float_type = np.float32 if self.cluster_centers_.dtype == np.float32 else np.float64
         state = centers, self._counts, self._seed, self.n_steps_, self._unchecked
         results = self._learn(table, sample_weight, state, None, None)

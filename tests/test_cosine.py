@@ -143,3 +143,21 @@ def test_refusals(form):
         ckmeans.assign(form([[1, 1], [np.inf, 0]]), np.eye(2), metric="cosine")
     with pytest.raises(ValueError, match="metric must be"):
         KMeans(1, metric="l1").fit(form(np.eye(2)))
+
+
+@pytest.mark.usefixtures("allow_empty_clusters")
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_rows_that_are_parallel_but_for_rounding_end_promptly(dtype):
+    for seed in range(300):
+        rng = np.random.default_rng(seed)
+        directions = rng.random((rng.integers(1, 3), rng.integers(2, 6)))
+        X = np.kron(rng.uniform(1, 9, (rng.integers(6, 60), 1)), directions).astype(dtype)
+        model = KMeans(rng.integers(2, 6), metric="cosine", random_state=seed).fit(X)
+        assert model.converged_
+        assert model.n_iter_ < 30
+
+
+def test_a_random_partition_whose_rows_cancel():
+    X = [[1, 0], [-1, 0], [0, 1], [0, -1]]
+    model = KMeans(2, init="random-partition", metric="cosine", random_state=0).fit(X)
+    assert model.inertia_ == pytest.approx(4 - 2 * 2**0.5)

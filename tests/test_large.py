@@ -166,3 +166,15 @@ def test_every_failed_allocation_raises(call, shim, run_python):
     tried, unspent = map(int, run_python(code, LD_PRELOAD=shim("failing")).split())
     assert tried > 10
     assert unspent == 1  # The last call needed one allocation fewer than would have failed.
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_refining_a_sample_is_no_worse_for_the_whole(seed):
+    X = np.random.default_rng(0).standard_normal((2000, 5))
+    model = KMeans(10, max_samples=200, random_state=seed)
+    assert model.fit(X).inertia_ <= model.set_params(refine=False).fit(X).inertia_
+
+
+def test_clusters_that_a_sample_leaves_empty_are_filled():
+    X = np.r_[np.arange(20.0), np.zeros(10_000)][:, None]
+    assert KMeans(5, max_samples=100, random_state=0).fit(X).cluster_sizes_.all()

@@ -147,3 +147,26 @@ def test_a_bad_batch_changes_nothing(compute_labels):
 def test_bad_parameters(name):
     with pytest.raises(ValueError, match=name):
         MiniBatchKMeans(**{name: -1}).fit(X)
+
+
+@pytest.mark.parametrize("copies", [1, 1250])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_distant_row_keeps_its_center(seed, copies):
+    rows = np.float32([0, 1, 4, 5] * copies + [1e9])[:, None]
+    model = MiniBatchKMeans(3, init=[[0.5], [4.5], [1e9]], random_state=seed).fit(rows)
+    assert model.inertia_ == pytest.approx(copies, rel=0.01 if copies > 1 else 0)
+
+
+def test_a_distant_row_does_not_end_the_fit():
+    rows = np.r_[X[:5000, :1], [[1e9]]]
+    model = MiniBatchKMeans(21, init=rows[-21:], tol=1e-4, max_no_improvement=None, max_iter=9)
+    assert model.set_params(random_state=0).fit(rows).n_steps_ > 10
+
+
+@pytest.mark.parametrize("compute_labels", [True, False])
+def test_one_batch_uses_all_clusters(compute_labels):
+    rare = np.r_[np.arange(10.0), np.zeros(20_000)][:, None]
+    model = MiniBatchKMeans(10, random_state=0, compute_labels=compute_labels).partial_fit(rare)
+    assert len(set(model.predict(rare))) == 10
+    with pytest.raises(ValueError, match="n_clusters is 5"):
+        model.set_params(n_clusters=5).partial_fit(rare)

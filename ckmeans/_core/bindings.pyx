@@ -12,9 +12,10 @@ from .base cimport CANCELLED, NOT_FINITE, OK, Status
 from .call cimport Call, address
 from .centers cimport publish_centers
 from .distances cimport check_centers, inertia as sum_squares, own_distances
+from .finish cimport label_and_fill
 from .fit cimport Plan, fit_kmeans
 from .lloyd cimport Options, Progress, Result
-from .minibatch cimport Schedule, label_and_fill, run_batches, start_stream
+from .minibatch cimport Schedule, run_batches, start_stream
 from .outliers cimport Outliers, open_outliers, outlier_factors
 from .random cimport Random, new_random
 from .seeding cimport Seeding, choose_rows
@@ -126,7 +127,7 @@ cdef class Engine(Call):
         values, counts, seed, n_steps, unchecked = state
         counts = counts.copy()
         centers = self.new_centers() if values is None else self.to_centers(values)
-        cdef Result result = self._new_result(centers, self.data.rows.n * with_labels)
+        cdef Result result = self._new_result(centers, self.data.rows.n)
         cdef int32_t* labels = <int32_t*>address(self.labels)
         cdef double* tallies = <double*>address(counts)  # and the support, as a second row
         cdef Stream stream = Stream(
@@ -144,17 +145,20 @@ cdef class Engine(Call):
             self.report, schedule.report = report, _report_batch
         self.survey()
         cdef Status status
+        cdef const double* pinned = NULL
         cdef double shift
+        cdef int32_t j
         with nogil:
             status = start_stream(&self.data, &schedule, &stream) if fresh else OK
             if schedule.max_steps:
-                status = status or run_batches(&self.data, &schedule, &stream, &result)
-            else:
+                status = status or run_batches(&self.data, &schedule, &stream, labels, &result)
+            else:  # A cluster that has had rows need not have any in this batch.
                 status = status or learn(&self.data, &stream, &result.inertia, &shift)
+                pinned = stream.counts
+            for j in range(self.k):
+                with_labels |= stream.counts[j] == 0 and starved > 0
             if with_labels:
-                status = status or label_and_fill(
-                    &self.data, &stream, schedule.max_steps > 0, labels, &result
-                )
+                status = status or label_and_fill(&self.data, self.k, pinned, labels, &result)
         self.check(status)
         results = self._results(result) | {"converged_": result.converged}
         return results, result.n_empty, (counts, seed, stream.n_steps, stream.unchecked)

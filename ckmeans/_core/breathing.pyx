@@ -18,13 +18,13 @@ from .data cimport tile_weights
 from .isa cimport TILE
 from .lloyd cimport Options, Progress, Result
 from .local cimport fit_local
-from .merge cimport Ranked, by_key, merge_cheapest
+from .merge cimport merge_cheapest
 from .random cimport next_uniform
 from .split cimport FAR_ROWS, Spread, measure_spreads, nudge_center
 
 
 cdef enum:
-    BUDGET = 200  # iterations at an effort of 1; setting up a run counts as three
+    BUDGET = 200  # iterations, at an effort of 1
     KEPT_SPLITS = 2
 
 
@@ -42,6 +42,11 @@ cdef double DETOUR = 0.2  # The search goes on from a state that is this much wo
 cdef double HOPELESS = 2.5
 cdef double ROUNDING = 1e-9  # The same clusters in another order are no gain.
 cdef double EVEN_SPLITS = 0.75  # their share after a failure
+
+
+cdef struct Ranked:
+    double error
+    int32_t id
 
 
 cdef struct Search:
@@ -142,8 +147,8 @@ cdef void _split(Search* job, int32_t depth, bint daring) noexcept nogil:
     _copy(job, job.centers, job.base)
     for j in range(job.k):
         share = next_uniform(job.random) if daring else 1
-        job.ranked[j] = Ranked(-job.spreads[j].error * share, j, 0)
-    qsort(job.ranked, job.k, sizeof(Ranked), by_key)
+        job.ranked[j] = Ranked(job.spreads[j].error * share, j)
+    qsort(job.ranked, job.k, sizeof(Ranked), _worst_first)
     for j in range(depth):
         _split_cluster(job, job.ranked[j].id, daring and next_uniform(job.random) < EVEN_SPLITS)
 
@@ -183,7 +188,9 @@ cdef Status _settle(Search* job, int32_t depth, Patience patience) noexcept nogi
     cdef Result run = Result(job.centers, job.sizes, 0, 0, 0, False, False)
     job.calm = patience.share * job.data.rows.n * sqrt(<double>depth / job.count)
     cdef Status status = fit_local(job.data, NULL, &options, job.random, job.labels, &run)
-    job.work, job.inertia = job.work + 3 + run.n_iter, run.inertia
+    # Setting up a run is worth a few iterations, and many where the centres are as large as X.
+    job.work += run.n_iter + 3 + min(16.0 * job.data.rows.d / job.data.rows.n, 45.0)
+    job.inertia = run.inertia
     return status
 
 
@@ -215,3 +222,11 @@ cdef Status _rebase(Search* job) noexcept nogil:
 
 cdef inline void _copy(const Search* job, double* to, const double* centers) noexcept nogil:
     memcpy(to, centers, job.k * job.data.pitch * sizeof(double))
+
+
+cdef int _worst_first(const void* first, const void* second) noexcept nogil:
+    cdef const Ranked* a = <const Ranked*>first
+    cdef const Ranked* b = <const Ranked*>second
+    if a.error != b.error:
+        return -1 if a.error > b.error else 1
+    return a.id - b.id

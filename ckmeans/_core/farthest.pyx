@@ -81,7 +81,10 @@ cdef Status _collect(void* context, int64_t block, int thread) noexcept nogil:
     cdef Shortlist best = job.lists[thread]
     cdef int64_t[TILE] rows
     cdef double[TILE] distances, weights
+    cdef double least = 0
     cdef int count, r
+    if job.data.cosine and job.known == NULL:  # Parallel rows differ from their centre by this.
+        least = 2.0 ** (-45 if job.data.single else -100)
     while first < stop:
         count = list_rows(first, stop, TILE, rows)
         fetch_weights(job.data, rows, count, weights)
@@ -92,7 +95,7 @@ cdef Status _collect(void* context, int64_t block, int thread) noexcept nogil:
                 job.data, thread, rows, job.centers, job.labels + first, count, distances
             )
         for r in range(count):
-            if distances[r] >= best.bar.distance and distances[r] > 0 and weights[r] > 0:
+            if distances[r] >= best.bar.distance and distances[r] > least and weights[r] > 0:
                 _enter(job, thread, &best, FarRow(distances[r], rows[r], 0, 0))
         first += count
     job.lists[thread] = best

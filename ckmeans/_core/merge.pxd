@@ -4,11 +4,6 @@ from .base cimport Status
 from .data cimport Data
 
 
-cdef struct Ranked:
-    double key
-    int32_t id, partner
-
-
 cdef Status merge_cheapest(
     const Data* data,
     double* centers,
@@ -19,11 +14,3 @@ cdef Status merge_cheapest(
     int32_t kept,
     double* cost,
 ) noexcept nogil
-
-
-cdef inline int by_key(const void* first, const void* second) noexcept nogil:
-    cdef const Ranked* a = <const Ranked*>first
-    cdef const Ranked* b = <const Ranked*>second
-    if a.key != b.key:
-        return -1 if a.key < b.key else 1
-    return a.id - b.id

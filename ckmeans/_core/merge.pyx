@@ -1,12 +1,12 @@
-"""Merging the clusters whose union adds least to the inertia (Ward, 1963). No row is read."""
+"""Merging the neighbouring clusters whose union adds least to the inertia. No row is read."""
 
 from libc.math cimport INFINITY
-from libc.stdint cimport int64_t, uint8_t
-from libc.stdlib cimport qsort
-from libc.string cimport memmove, memset
+from libc.stdint cimport int64_t
+from libc.string cimport memmove
 
-from .base cimport OK, Arena, new_arena, release, status_of, take
+from .base cimport OK, Arena, new_arena, release, status_of, take, take_zeros
 from .centers cimport round_center
+from .distances cimport distance_between
 from .nearby cimport nearest_centers
 from .step cimport merge_mean
 
@@ -15,23 +15,21 @@ cdef enum:
     PARTNERS = 5  # nearest centres that each may merge with, itself included
 
 
-cdef enum Fate:
-    UNTOUCHED
-    GROWN
-    GONE
-
-
 cdef struct Merger:
     const Data* data
     double* centers
     double* weights
-    int32_t count, k
-    int32_t* shunned  # the centre that each may not be merged with, or -1
-    int32_t* partners
-    double* squares
-    Ranked* pairs
-    uint8_t* fate
-    int32_t* place  # of each centre once the gaps are closed, or -1
+    int32_t k, kept
+    const int32_t* parents
+    int32_t merges
+    int32_t* joined  # by centre: the one that it has gone into, or itself
+    int32_t* changed  # and the number of merges when it last grew
+
+    # Pair i is of centre i // each and a partner. Its cost is as it was after `priced` merges.
+    int64_t each, pairs
+    int32_t* partner
+    double* costs
+    int32_t* priced
 
 
 cdef Status merge_cheapest(
@@ -44,100 +42,90 @@ cdef Status merge_cheapest(
     int32_t kept,
     double* cost,
 ) noexcept nogil:
-    """Reduce `count` centres to k, and add the rise in inertia to `cost`.
+    """Reduce `count` centres to k, and add the rise in inertia to `cost`. Infinity is failure.
 
     For i below `kept`, centre k + i is not merged with parents[i].
     """
     cdef Arena arena = new_arena()
+    cdef int64_t each = min(count, <int32_t>PARTNERS), left = 0, i
     cdef Merger job = Merger(
         data=data,
         centers=centers,
         weights=weights,
-        count=count,
         k=k,
-        shunned=<int32_t*>take(&arena, count, sizeof(int32_t)),
-        partners=<int32_t*>take(&arena, <int64_t>count * PARTNERS, sizeof(int32_t)),
-        squares=<double*>take(&arena, <int64_t>count * PARTNERS, sizeof(double)),
-        pairs=<Ranked*>take(&arena, count, sizeof(Ranked)),
-        fate=<uint8_t*>take(&arena, count, 1),
-        place=<int32_t*>take(&arena, count, sizeof(int32_t)),
+        kept=kept,
+        parents=parents,
+        merges=0,
+        joined=<int32_t*>take(&arena, count, sizeof(int32_t)),
+        changed=<int32_t*>take_zeros(&arena, count, sizeof(int32_t)),
+        each=each,
+        pairs=count * each,
+        partner=<int32_t*>take(&arena, count * each, sizeof(int32_t)),
+        costs=<double*>take(&arena, count * each, sizeof(double)),
+        priced=<int32_t*>take_zeros(&arena, count * each, sizeof(int32_t)),
     )
-    cdef Status status = status_of(&arena)
-    cdef int32_t j
-    for j in range(count if status == OK else 0):
-        job.shunned[j] = parents[j - k] if k <= j < k + kept else -1
-    while status == OK and job.count > k and cost[0] < INFINITY:
-        status = _rank_pairs(&job)
-        if status == OK:
-            cost[0] += _merge_pairs(&job)
-            _close_gaps(&job)
+    cdef Status status = status_of(&arena) or nearest_centers(
+        data, centers, count, <int32_t>each, job.partner, job.costs
+    )
+    if status == OK:
+        for i in range(job.pairs):
+            job.joined[i // each] = <int32_t>(i // each)
+            job.costs[i] = _cost(&job, i // each, job.partner[i], job.costs[i])
+        while job.merges < count - k and cost[0] < INFINITY:
+            cost[0] += _try_cheapest(&job)
+        for i in range(count):
+            if job.joined[i] == i:
+                memmove(_center(&job, left), _center(&job, i), data.pitch * sizeof(double))
+                left += 1
     release(&arena)
     return status
 
 
-cdef Status _rank_pairs(Merger* job) noexcept nogil:
-    cdef int32_t each = min(job.count, <int32_t>PARTNERS), j, other
-    cdef Status status = nearest_centers(
-        job.data, job.centers, job.count, each, job.partners, job.squares
-    )
-    cdef double a, b, cost
-    cdef int64_t i
-    if status != OK:
-        return status
-    for j in range(job.count):
-        job.pairs[j] = Ranked(INFINITY, j, -1)
-        for i in range(<int64_t>j * each, <int64_t>(j + 1) * each):
-            other = job.partners[i]
-            if other == j or job.shunned[j] == other or job.shunned[other] == j:
-                continue
-            a, b = job.weights[min(j, other)], job.weights[max(j, other)]  # the same both ways
-            cost = job.squares[i] * (a / (a + b) * b) if a > 0 else 0
-            if cost < job.pairs[j].key or job.pairs[j].partner < 0:
-                job.pairs[j] = Ranked(cost, j, other)
-    qsort(job.pairs, job.count, sizeof(Ranked), by_key)
-    return OK
+cdef double _try_cheapest(Merger* job) noexcept nogil:
+    """Merge the pair that seems cheapest and return its cost, or else bring that up to date."""
+    cdef int64_t d = job.data.rows.d, best = 0, i
+    for i in range(job.pairs):
+        best = i if job.costs[i] < job.costs[best] else best
+    if job.costs[best] == INFINITY:
+        return INFINITY
+    cdef int32_t a = _root(job, best // job.each), b = _root(job, job.partner[best])
+    a, b = min(a, b), max(a, b)
+    if a == b or _is_kept(job, a, b):
+        job.costs[best] = INFINITY
+        return 0
+    if max(job.changed[a], job.changed[b]) > job.priced[best]:
+        job.priced[best], job.costs[best] = job.merges, _cost(
+            job, a, b, distance_between(&job.data.kernels, _center(job, a), _center(job, b), d)
+        )
+        return 0
+    if job.weights[b] > 0:
+        merge_mean(_center(job, a), &job.weights[a], _center(job, b), job.weights[b], d)
+    job.merges += 1
+    job.joined[b], job.changed[a] = a, job.merges
+    # Opposite directions have no mean.
+    return job.costs[best] if round_center(job.data, _center(job, a)) else INFINITY
 
 
-cdef double _merge_pairs(Merger* job) noexcept nogil:
-    """Merge pairs that share no cluster, the cheapest first, and return their cost.
-
-    A centre whose partner is taken may have another that is nearly as cheap. So the pairs are
-    ranked anew before any that costs twice as much is merged.
-    """
-    cdef int64_t pitch = job.data.pitch, left = job.count, i, j, other
-    cdef double cost = 0, limit = INFINITY
-    cdef double* center
-    memset(job.fate, UNTOUCHED, job.count)
-    for i in range(job.count):
-        j, other = job.pairs[i].id, job.pairs[i].partner
-        if left == job.k or other < 0 or job.pairs[i].key > limit:
-            break
-        if job.fate[j] or job.fate[other]:
-            limit = limit if job.fate[j] else min(limit, 2 * job.pairs[i].key)
-            continue
-        center = job.centers + j * pitch
-        if job.weights[other] > 0:
-            merge_mean(
-                center,
-                &job.weights[j],
-                job.centers + other * pitch,
-                job.weights[other],
-                job.data.rows.d,
-            )
-        # Opposite directions have no mean.
-        cost += job.pairs[i].key if round_center(job.data, center) else INFINITY
-        job.fate[j], job.fate[other], left = GROWN, GONE, left - 1
-    return cost if left < job.count else INFINITY
+cdef inline double _cost(const Merger* job, int64_t i, int64_t j, double square) noexcept nogil:
+    """Ward's, with the same bits either way round."""
+    cdef double a = job.weights[min(i, j)], b = job.weights[max(i, j)]
+    return INFINITY if i == j else square * (a / (a + b) * b) if a > 0 else 0
 
 
-cdef void _close_gaps(Merger* job) noexcept nogil:
-    cdef int64_t pitch = job.data.pitch
-    cdef int32_t left = 0, j
-    for j in range(job.count):
-        job.place[j] = -1 if job.fate[j] == GONE else left
-        if job.fate[j] != GONE:
-            memmove(job.centers + left * pitch, job.centers + j * pitch, pitch * sizeof(double))
-            job.weights[left] = job.weights[j]
-            job.shunned[left] = job.place[job.shunned[j]] if job.shunned[j] >= 0 else -1
-            left += 1
-    job.count = left
+cdef bint _is_kept(const Merger* job, int32_t a, int32_t b) noexcept nogil:
+    cdef int32_t i, parent, child
+    for i in range(job.kept):
+        parent, child = _root(job, job.parents[i]), _root(job, job.k + i)
+        if min(parent, child) == a and max(parent, child) == b:
+            return True
+    return False
+
+
+cdef inline int32_t _root(const Merger* job, int64_t j) noexcept nogil:
+    while job.joined[j] != j:
+        j = job.joined[j]
+    return <int32_t>j
+
+
+cdef inline double* _center(const Merger* job, int64_t j) noexcept nogil:
+    return job.centers + j * job.data.pitch

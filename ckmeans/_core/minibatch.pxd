@@ -19,8 +19,5 @@ cdef struct Schedule:
 
 cdef Status start_stream(Data* data, const Schedule* schedule, Stream* stream) noexcept nogil
 cdef Status run_batches(
-    Data* data, const Schedule* schedule, Stream* stream, Result* result
-) noexcept nogil
-cdef Status label_and_fill(
-    Data* data, Stream* stream, bint fill, int32_t* labels, Result* result
+    Data* data, const Schedule* schedule, Stream* stream, int32_t* labels, Result* result
 ) noexcept nogil

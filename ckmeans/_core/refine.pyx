@@ -6,9 +6,9 @@ from libc.string cimport memcpy
 from .base cimport NOT_FINITE, OK, Arena, new_arena, release, status_of, take
 from .breathing cimport breathe
 from .coreset cimport draw_coreset
+from .finish cimport label_all
 from .line cimport solve_line
 from .local cimport fit_local
-from .step cimport label_all
 
 
 cdef enum:
@@ -33,7 +33,6 @@ cdef Status refine(
     cdef int32_t k = options.k
     cdef size_t size = k * data.pitch * sizeof(double)
     cdef double* plain = <double*>take(&arena, size, 1)
-    cdef int64_t* weighted = <int64_t*>take(&arena, k, sizeof(int64_t))
     cdef Result before = result[0]
     cdef Options last = options[0]
     cdef Status status = status_of(&arena)
@@ -53,7 +52,7 @@ cdef Status refine(
     if status == NOT_FINITE or (status == OK and result.inertia > before.inertia):
         result[0] = before
         memcpy(result.centers, plain, size)
-        status = label_all(data, k, labels, weighted, result)
+        status = label_all(data, k, labels, result)
     result.n_iter = before.n_iter
     release(&arena)
     return status

@@ -3,7 +3,7 @@
 from libc.stdint cimport int64_t
 
 from .base cimport OK, Arena, new_arena, release, status_of, take
-from .centers cimport round_centers
+from .centers cimport read_center, round_center, round_centers
 from .coreset cimport seed_from_sample, worth_sampling
 from .random cimport next_bits
 from .seeding cimport PLUSPLUS, choose_rows, random_partition
@@ -17,6 +17,7 @@ cdef Status make_start(
     cdef Arena arena = new_arena()
     cdef int64_t* rows = <int64_t*>take(&arena, k, sizeof(int64_t))
     cdef Status status = status_of(&arena)
+    cdef int64_t j
     if start.supply != NULL:
         status = status or start.supply(start.context, next_bits(random), centers)
     elif start.seeding.method == PLUSPLUS and worth_sampling(data.rows.n, k):
@@ -27,5 +28,8 @@ cdef Status make_start(
             status = random_partition(data, random, k, rows, labels) or cluster_means(
                 data, labels, k, centers
             )
+            for j in range(k if status == OK and data.cosine else 0):
+                if not round_center(data, centers + j * data.pitch):  # Its rows cancel.
+                    read_center(data, 0, rows[j], centers + j * data.pitch)
     release(&arena)
     return status or round_centers(data, centers, k)

@@ -2,7 +2,6 @@ from libc.stdint cimport int32_t, int64_t
 
 from .base cimport Status
 from .data cimport Data
-from .lloyd cimport Result
 
 
 # What some rows have to say about k centres. The arrays are the caller's.
@@ -23,9 +22,6 @@ cdef Status weigh_distances(
 cdef Status summarize(Data* data, const int32_t* labels, Summary* summary) noexcept nogil
 cdef Status cluster_means(
     Data* data, const int32_t* labels, int32_t k, double* centers
-) noexcept nogil
-cdef Status label_all(
-    Data* data, int32_t k, int32_t* labels, int64_t* weighted, Result* result
 ) noexcept nogil
 
 

@@ -62,22 +62,3 @@ cdef Status cluster_means(
     cdef Status status = status_of(&arena) or summarize(data, labels, &summary)
     release(&arena)
     return status
-
-
-cdef Status label_all(
-    Data* data, int32_t k, int32_t* labels, int64_t* weighted, Result* result
-) noexcept nogil:
-    """Complete a result from its centres, and count each cluster's rows of positive weight."""
-    cdef double[TILE] weights
-    cdef int64_t tile, r
-    cdef Status status = assign(data, result.centers, k, 1, labels, NULL)
-    memset(result.sizes, 0, k * sizeof(int64_t))
-    memset(weighted, 0, k * sizeof(int64_t))
-    for tile in range(ceil_div(data.rows.n if status == OK else 0, TILE)):
-        for r in range(tile_weights(data, tile, weights)):
-            result.sizes[labels[tile * TILE + r]] += 1
-            weighted[labels[tile * TILE + r]] += weights[r] > 0
-    result.n_empty = 0
-    for r in range(k):
-        result.n_empty += weighted[r] == 0
-    return status or inertia(data, result.centers, k, labels, &result.inertia)
