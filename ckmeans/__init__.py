@@ -4,7 +4,7 @@ from typing import Any
 
 from . import _sklearn, metrics
 from ._config import VERSION as __version__
-from ._config import show_config
+from ._config import get_include, show_config
 from ._lloyd import Step
 from .assignment import assign
 from .kmeans import KMeans, k_means
@@ -22,6 +22,7 @@ __all__ = [
     "__version__",
     "assign",
     "choose_k",
+    "get_include",
     "k_means",
     "kmeans_plusplus",
     "metrics",
@@ -35,4 +36,8 @@ def __getattr__(name: str) -> Any:
     # Found on first use, because they are scikit-learn's where it is installed.
     if name in ("ConvergenceWarning", "NotFittedError"):
         return _sklearn.exception(name)
+    if name == "_C_API":  # Only ckmeans_import() in ckmeans.h needs it.
+        from ._core.capi import capsule
+
+        return capsule
     raise AttributeError(f"module 'ckmeans' has no attribute {name!r}")

@@ -1,11 +1,17 @@
 """What this build is, and how many threads it may use."""
 
 import math
+import os
 from functools import cache
 
 from ._core import call
 
 VERSION = "0.1.0"
+
+
+def get_include() -> str:
+    """Return the folder that holds ckmeans.h, for the compiler's include path."""
+    return os.path.join(os.path.dirname(__file__), "include")
 
 
 def show_config() -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Self
 
+from ._core.call import random_restarts
 from ._init import check_init, check_restarts
 from ._lloyd import LloydModel
 from ._table import Table
@@ -134,7 +135,8 @@ class KMeans(LloydModel):
         check_choice(self.algorithm, "algorithm", ("lloyd", "elkan"))
         check_choice(self.copy_x, "copy_x", (True, False))
         weights = check_weights(sample_weight, table)
-        start, n_init = check_init(self.init, table, k), check_restarts(self.n_init, self.init, 10)
+        start = check_init(self.init, table, k)
+        n_init = check_restarts(self.n_init, self.init, random_restarts())
         results = self._run(
             table, weights, k, start, n_init, max_samples=self._sample_size(table, k)
         )

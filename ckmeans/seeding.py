@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from ._core.bindings import Engine
+from ._core.call import default_trials
 from ._table import Table
 from ._validation import (
     check_integer,
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from ._table import Array
     from ._validation import RandomState
 
+MAX_NEIGHBORS = 1000
+
 
 class Method(NamedTuple):
     """A start that the engine makes by itself, with its checked options."""
@@ -36,11 +38,11 @@ class Method(NamedTuple):
 def method_for(
     name: str, k: int, n_local_trials: Any = None, n_neighbors: Any = 20, max_lof: Any = 1.5
 ) -> Method:
-    trials = 2 + int(math.log(k)) if n_local_trials is None else n_local_trials
+    trials = default_trials(k) if n_local_trials is None else n_local_trials
     return Method(
         name,
         check_integer(trials, "n_local_trials", high=2**31 - 1),
-        check_integer(n_neighbors, "n_neighbors", high=1000),
+        check_integer(n_neighbors, "n_neighbors", high=MAX_NEIGHBORS),
         check_tolerance(max_lof, "max_lof"),
     )
 

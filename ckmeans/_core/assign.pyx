@@ -3,11 +3,12 @@
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
-from .base cimport OK, Arena, ceil_div, new_arena, release, take
-from .data cimport list_rows
+from .base cimport OK, Arena, ceil_div, new_arena, release, status_of, take
+from .data cimport distance_cost, list_rows
 from .distances cimport pair_distances
-from .forms cimport Screen, open_screen, pack_all
-from .isa cimport TILE
+from .forms cimport Desk, new_desk, open_screen, pack_all
+from .frame cimport new_frame
+from .isa cimport MAX_LANES, TILE
 from .nearest cimport Group, search, start_group
 from .neighbors cimport search_several, shuffle_centers
 from .rows cimport is_sparse
@@ -37,23 +38,64 @@ cdef Status assign(
     If n_nearest is 1, `distances` may be NULL. So may `labels`: see `lower_distances`.
     """
     cdef Arena arena = new_arena()
-    cdef int64_t n = data.rows.n
     cdef Assignment job
-    job.shuffled = <int32_t*>take(&arena, k if n_nearest > 1 else 0, sizeof(int32_t))
-    cdef Status status = open_screen(&job.screen, data, centers, k, &arena) or pack_all(
-        &job.screen, k
+    job.n_nearest, job.labels, job.distances = n_nearest, labels, distances
+    cdef Status status = (
+        open_screen(&job.screen, data, centers, k, &arena)
+        or pack_all(&job.screen, k)
+        or _run(&job, &arena)
     )
-    if status == OK:
-        shuffle_centers(job.shuffled, k if n_nearest > 1 else 0)
-        if is_sparse(&data.rows):  # Their screen takes whole ranges of centres.
-            job.shuffled = job.screen.all_ids
-        job.n_nearest, job.labels, job.distances = n_nearest, labels, distances
-        job.block = task_size(data.team, n, job.screen.row_cost, TILE, STRIPE)
-        status = parallel_for(
-            data.team, _assign_block, &job, ceil_div(n, job.block), n * job.screen.row_cost
-        )
     release(&arena)
     return status
+
+
+cdef Status assign_again(
+    Data* data, const Screen* packed, int32_t n_nearest, int32_t* labels, double* distances
+) noexcept nogil:
+    """`assign` with a screen that was packed for rows of the same kind. It is only read."""
+    cdef Arena arena = new_arena()
+    cdef Assignment job
+    job.n_nearest, job.labels, job.distances = n_nearest, labels, distances
+    cdef Status status = _borrow(&job.screen, packed, data, &arena) or _run(&job, &arena)
+    release(&arena)
+    return status
+
+
+cdef Status _borrow(Screen* screen, const Screen* packed, Data* data, Arena* arena) noexcept nogil:
+    """Share the packed centres, and allocate all that threads write."""
+    cdef int threads = data.team.size, thread
+    screen[0] = packed[0]
+    screen.data = data
+    if is_sparse(&data.rows):  # Their rounding error depends on the longest of them.
+        screen.frame.gamma = new_frame(data, arena).gamma
+    screen.enabled &= data.has_tiles and screen.frame.gamma <= 0.125  # see kernels/screen.h
+    if not screen.enabled:
+        screen.row_cost = screen.k * distance_cost(data)
+        return status_of(arena)
+    if is_sparse(&data.rows):
+        screen.lines.data, screen.lines.frame = data, &screen.frame
+        screen.lines.products = <float*>take(
+            arena, threads * (screen.lines.width + MAX_LANES), sizeof(float)
+        )
+    screen.desks = <Desk**>take(arena, threads, sizeof(Desk*))
+    for thread in range(0 if arena.failed else threads):
+        screen.desks[thread] = new_desk(screen, arena)
+    return status_of(arena)
+
+
+cdef Status _run(Assignment* job, Arena* arena) noexcept nogil:
+    cdef Data* data = job.screen.data
+    cdef int64_t n = data.rows.n
+    job.shuffled = job.screen.all_ids  # The sparse screen takes whole ranges of centres.
+    if job.n_nearest > 1 and not is_sparse(&data.rows):
+        job.shuffled = <int32_t*>take(arena, job.screen.k, sizeof(int32_t))
+        if arena.failed:
+            return status_of(arena)
+        shuffle_centers(job.shuffled, job.screen.k)
+    job.block = task_size(data.team, n, job.screen.row_cost, TILE, STRIPE)
+    return parallel_for(
+        data.team, _assign_block, job, ceil_div(n, job.block), n * job.screen.row_cost
+    )
 
 
 cdef Status lower_distances(

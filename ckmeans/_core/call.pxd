@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t
 
 from .base cimport Arena, Status
 from .data cimport Data
@@ -21,4 +21,7 @@ cdef class Call:
     cdef from_centers(self, centers)
 
 
+cpdef int64_t default_trials(int64_t k) noexcept nogil
+cpdef int64_t random_restarts() noexcept nogil
+cdef Status open_call(Data* data, Team* team, int32_t k, Arena* arena) noexcept nogil
 cdef void* address(array) except NULL

@@ -2,24 +2,13 @@
 
 from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport frexp, isfinite, ldexp
-from libc.stdint cimport int64_t
+from libc.math cimport isfinite, log
 
 from . cimport data as paths, rows as elements
-from .base cimport (
-    ALL_BLANK,
-    CANCELLED,
-    MALFORMED,
-    NO_DIRECTION,
-    NO_MEMORY,
-    NOT_FINITE,
-    VANISHED,
-    release,
-    take,
-)
-from .centers cimport adopt_centers, publish_centers
+from .base cimport CANCELLED, MALFORMED, NO_MEMORY, NOT_FINITE, OK, release, take
+from .boundary cimport admit_centers, published_inertia, scale_for_weights, status_text
+from .centers cimport publish_centers
 from .data cimport Path, open_data
-from .distances cimport check_centers
 from .isa cimport Kernels, choose_kernels
 from .rows cimport Chunk, Column, Indices, Rows, array_rows, frame_rows, sparse_rows
 from .survey cimport survey as survey_rows
@@ -80,6 +69,22 @@ def openmp_threads():
     return default_threads()
 
 
+cpdef int64_t default_trials(int64_t k) noexcept nogil:
+    """Of greedy k-means++, for each centre."""
+    return 2 + <int64_t>log(k)
+
+
+cpdef int64_t random_restarts() noexcept nogil:
+    """What n_init="auto" is for a random start."""
+    return 10
+
+
+cdef Status open_call(Data* data, Team* team, int32_t k, Arena* arena) noexcept nogil:
+    """Open rows with this process's kernels."""
+    data.kernels, data.path, data.team = kernels, forced_path, team
+    return open_data(data, k, arena)
+
+
 cdef Chunk _chunk(array, int64_t start, int64_t* column_stride) except *:
     """Describe an array's first column. Whoever keeps the chunk must keep the array."""
     cdef Py_buffer view
@@ -136,7 +141,6 @@ cdef class Call:
     """X, its weights, and the threads that work on them with up to k centres."""
 
     def __init__(self, table, weights, int32_t k, int n_threads):
-        cdef int exponent
         cdef Status status
         self.table, self.weights, self.k = table, weights, k
         self.data.rows = _rows(table, &self.arena)
@@ -144,13 +148,11 @@ cdef class Call:
         self.data.weight_scale = 1
         if weights is not None:
             self.data.weights = _chunk(weights, 0, NULL)
-            frexp(weights.max(), &exponent)
-            self.data.weight_scale = ldexp(1, min(1 - exponent, 1023))
+            self.data.weight_scale = scale_for_weights(weights.max())
         self.team = new_team(n_threads)
         self.team.cancelled, self.team.context = _interrupted, <void*>self
-        self.data.kernels, self.data.path, self.data.team = kernels, forced_path, &self.team
         with nogil:
-            status = open_data(&self.data, k, &self.arena)
+            status = open_call(&self.data, &self.team, k, &self.arena)
         self.check(status)
 
     def __dealloc__(self):
@@ -161,31 +163,16 @@ cdef class Call:
         return self.team.parallel_seconds
 
     cdef int check(self, Status status) except -1:
-        if status == NO_MEMORY:
-            raise MemoryError("ckmeans could not allocate its working memory.")
+        if status == OK:
+            return 0
         if status == CANCELLED:
             error, self.error = self.error, None
             raise error
         if status == NOT_FINITE:
             self.table.check_finite()
-            raise ValueError(
-                "X is too large, or too far from the centres: sums of squared distances"
-                " overflow. Scale it down."
-            )
-        if status == VANISHED:
-            raise ValueError(
-                "The rows of X are too close together: their squared distances"
-                " underflow to zero. Scale X up."
-            )
         if status == MALFORMED:
             self.table.check_indices()
-        if status == NO_DIRECTION:
-            raise ValueError("A centre is all zeros, so it has no cosine with any row.")
-        if status == ALL_BLANK:
-            raise ValueError(
-                "Every row of X that has any weight is all zeros, so none has a direction."
-            )
-        return 0
+        raise (MemoryError if status == NO_MEMORY else ValueError)(status_text(status).decode())
 
     cdef int survey(self) except -1:
         """This must come before any use of the weights."""
@@ -198,10 +185,7 @@ cdef class Call:
         return self.check(status)
 
     cdef double to_inertia(self, double total) except -1:
-        """From the engine's sum, which has scaled weights and leaves out blank rows."""
-        if self.data.cosine:
-            total = total / 2 + self.data.blank_weight
-        total /= self.data.weight_scale
+        total = published_inertia(&self.data, total)
         if not isfinite(total):
             raise ValueError("sample_weight is too large: the inertia overflows.")
         return total
@@ -219,7 +203,7 @@ cdef class Call:
         cdef int32_t k = len(values)
         cdef Status status
         with nogil:
-            status = adopt_centers(&self.data, points, k) or check_centers(&self.data, points, k)
+            status = admit_centers(&self.data, points, k)
         self.check(status)
         return centers
 

@@ -17,4 +17,5 @@ cdef Status farthest_rows(
 cdef Status heaviest_rows(
     Data* data, const double* distances, FarRow* out, int64_t* count
 ) noexcept nogil
+cdef int64_t merge_farthest(FarRow* rows, int64_t count, int64_t wanted) noexcept nogil
 cdef int farther_first(const void* first, const void* second) noexcept nogil

@@ -51,6 +51,12 @@ cdef Status heaviest_rows(
     return _select(Selection(data, NULL, NULL, distances, count[0], 0, NULL, NULL), out, count)
 
 
+cdef int64_t merge_farthest(FarRow* rows, int64_t count, int64_t wanted) noexcept nogil:
+    """Make one list of several from `farthest_rows`, and return its length."""
+    cdef Selection job = Selection(NULL, NULL, NULL, NULL, wanted, 0, NULL, NULL)
+    return _keep_best(&job, rows, count)
+
+
 cdef Status _select(Selection job, FarRow* out, int64_t* count) noexcept nogil:
     cdef Arena arena = new_arena()
     cdef int64_t n = job.data.rows.n, threads = job.data.team.size, found = 0, thread

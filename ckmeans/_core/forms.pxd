@@ -63,6 +63,7 @@ cdef struct Screen:
 cdef Status open_screen(
     Screen* screen, Data* data, const double* centers, int32_t k, Arena* arena
 ) noexcept nogil
+cdef Desk* new_desk(const Screen* screen, Arena* arena) noexcept nogil
 cdef Status pack_all(Screen* screen, int32_t count) noexcept nogil
 cdef Status pack_some(Screen* screen, const int32_t* ids, int32_t count) noexcept nogil
 cdef Tile* prepare(const Screen* screen, Desk* desk, int form) noexcept nogil

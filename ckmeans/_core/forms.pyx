@@ -148,10 +148,10 @@ cdef void _allocate(Screen* screen, Arena* arena) noexcept nogil:
     if is_sparse(&screen.data.rows):
         open_lines(&screen.lines, screen.data, screen.centers, screen.k, &screen.frame, arena)
     for i in range(screen.data.team.size):
-        screen.desks[i] = _new_desk(screen, arena)
+        screen.desks[i] = new_desk(screen, arena)
 
 
-cdef Desk* _new_desk(const Screen* screen, Arena* arena) noexcept nogil:
+cdef Desk* new_desk(const Screen* screen, Arena* arena) noexcept nogil:
     cdef int64_t chunk = min(screen.k, <int32_t>CHUNK)
     cdef Desk* desk = <Desk*>take_zeros(arena, 1, sizeof(Desk))
     if desk == NULL:
