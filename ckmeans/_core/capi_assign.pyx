@@ -99,6 +99,7 @@ cdef ckmeans_status pack(
 cdef ckmeans_status _pack(Packed* packed, const ckmeans_matrix* centers) noexcept nogil:
     cdef Job* job = &packed.job
     cdef double* points
+    job.options.n_threads = 1  # Each thread's scratch would be kept.
     cdef ckmeans_status status = open_against(job, centers, &points)
     if status != CKMEANS_OK:
         return status

@@ -49,7 +49,7 @@ cdef double _desk(const Data* data, double k) noexcept nogil:
     return total + TILE * (11.0 * data.rows.d + 128)
 
 
-cdef double assign_bytes(const Data* data, int64_t k) noexcept nogil:
+cdef double _screen(const Data* data, int64_t k) noexcept nogil:
     """forms, frame and lines: k centres in every form, the basis, and the desks."""
     cdef double d = data.rows.d, desks = data.team.size * _desk(data, k)
     if is_sparse(&data.rows):
@@ -57,6 +57,14 @@ cdef double assign_bytes(const Data* data, int64_t k) noexcept nogil:
     if not data.has_tiles:
         return 12 * d + 8 * k
     return k * (9 * d + 104) + 12 * d * (min(d / 2, k / 4.0) + 9) + desks
+
+
+cdef double assign_bytes(const Data* data, int32_t k) noexcept nogil:
+    """An assignment, and the one thread's scratch that packed centres keep."""
+    if is_sparse(&data.rows):
+        return _screen(data, k) + _desk(data, k)
+    cdef double staging = data.batch * (8.0 * data.rows.d + 128)
+    return _screen(data, k) + staging + data.has_tiles * _desk(data, k)
 
 
 cdef double _weighing(const Data* data) noexcept nogil:
@@ -82,7 +90,7 @@ cdef double _farthest(const Data* data, double wanted) noexcept nogil:
 
 cdef double step_bytes(const Data* data, int32_t k) noexcept nogil:
     cdef double n = data.rows.n
-    cdef double passes = max(assign_bytes(data, k), _sums(data, n, k), _farthest(data, k))
+    cdef double passes = max(_screen(data, k), _sums(data, n, k), _farthest(data, k))
     return _weighing(data) + 4 * n + _centers(data, k) + passes
 
 
@@ -96,14 +104,14 @@ cdef double seeding_bytes(const Data* data, int64_t n, int32_t k, Seeding seedin
         size = min(2.0 * k + 8, 512.0) + 1
         total += _centers(data, size) + min(size * (n / 8.0 + 8), 3.0 * n + POOL_BYTES + 256)
         total += n * min(max(data.rows.longest / 4096.0, 0.0625), 2.0)
-        return total + assign_bytes(data, max(k, <int64_t>size))
-    total += _farthest(data, 2048) + 2048 * 48 + assign_bytes(data, k)  # minmax: its pool
+        return total + _screen(data, max(k, <int64_t>size))
+    total += _farthest(data, 2048) + 2048 * 48 + _screen(data, k)  # minmax: its pool
     if seeding.method == MIN_MAX:
         return total
     # outliers: the sample, and three rings of neighbourhoods
     size = min(max(min((1 << 21) // data.pitch, 1 << 14), 2 * seeding.n_neighbors + 2), n)
     total += _centers(data, size) + 32 * size + 3 * 12 * 512 * min(seeding.n_neighbors + 2, 257)
-    return total + assign_bytes(data, <int64_t>size)
+    return total + _screen(data, <int64_t>size)
 
 
 cdef double _start(const Data* data, int64_t n, const Plan* plan) noexcept nogil:
@@ -121,7 +129,7 @@ cdef double _lloyd(const Data* data, double n, int32_t k) noexcept nogil:
     """prune and nearby: the bounds, the pending rows and the lists; and what a run calls."""
     cdef double pending = data.team.size * (28 * min(2 * n + TILE, <double>SORTED_ROWS) + 4.0 * k)
     cdef double lists = 12 * max(min(97.0 * k, <double>NEARBY_ENTRIES), 13.0 * k)
-    cdef double calls = _sums(data, n, k) + assign_bytes(data, k) + _farthest(data, k)
+    cdef double calls = _sums(data, n, k) + _screen(data, k) + _farthest(data, k)
     return _weighing(data) + 8 * n + pending + lists + calls
 
 

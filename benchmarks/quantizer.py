@@ -1,0 +1,49 @@
+"""Times the product quantiser of examples/embed_cython against faiss's, on all rows.
+
+Install the example first: `pip install --no-build-isolation examples/embed_cython`.
+"""
+
+import argparse
+
+import harness
+import numpy as np
+from inputs import mixture, uniform
+from libraries import inertia
+
+N, D, SLICES, BITS, ITERATIONS = 100_000, 128, 16, 8, 25
+INPUTS = {"mixture": lambda: mixture(N, D, 1024), "uniform": lambda: uniform(N, D)}
+
+
+def trainer(library, X, start=None):
+    """Return a call that returns the codebooks."""
+    if library == "ckmeans":
+        import quantizer
+
+        return lambda: quantizer.train(X, SLICES, 1 << BITS, ITERATIONS)
+    import faiss
+
+    def train():
+        model = faiss.ProductQuantizer(D, SLICES, BITS)
+        model.cp.niter, model.cp.max_points_per_centroid = ITERATIONS, N
+        model.train(X)
+        return faiss.vector_to_array(model.centroids).reshape(SLICES, 1 << BITS, -1)
+
+    return train
+
+
+def distortion(library, X):
+    return sum(map(inertia, np.hsplit(X, SLICES), trainer(library, X)()))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("inputs", nargs="*", default=list(INPUTS), help=" or ".join(INPUTS))
+    names = parser.parse_args().inputs
+    harness.in_worker(harness.describe_machine)
+    print("| Input | faiss, s | ckmeans, s | Speed-up | Inertia over faiss's |")
+    print("|---" * 5 + "|")
+    for name in names:
+        X, entries = INPUTS[name](), {library: (library, {}) for library in ("faiss", "ckmeans")}
+        peer, ours = (run.seconds for run in harness.compare(trainer, entries, X, None).values())
+        ratio = distortion("ckmeans", X) / distortion("faiss", X)
+        print(f"| {name} | {peer:.2f} | {ours:.2f} | {peer / ours:.1f} | {ratio:.4f} |", flush=True)
