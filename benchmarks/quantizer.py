@@ -17,9 +17,9 @@ INPUTS = {"mixture": lambda: mixture(N, D, 1024), "uniform": lambda: uniform(N, 
 def trainer(library, X, start=None):
     """Return a call that returns the codebooks."""
     if library == "ckmeans":
-        import quantizer
+        import embed_cython
 
-        return lambda: quantizer.train(X, SLICES, 1 << BITS, ITERATIONS)
+        return lambda: embed_cython.train(X, SLICES, 1 << BITS, ITERATIONS)
     import faiss
 
     def train():

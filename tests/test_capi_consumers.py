@@ -89,7 +89,7 @@ def test_the_pxd_declares_all_that_the_header_offers():
     assert names(HEADER) - private == names(HEADER.parents[1] / "capi.pxd")
 
 
-def install(example, module, folder, *needs):
+def install(example, folder, *needs):
     need_compiler()
     for name in "pip", *needs:
         if importlib.util.find_spec(name) is None:
@@ -100,18 +100,18 @@ def install(example, module, folder, *needs):
         patch.setenv("CFLAGS", "-O0 -g0")  # It compiles faster.
         run(sys.executable, "-m", "pip", "install", *flags, folder, source, cwd=folder)
         patch.syspath_prepend(folder)
-        return importlib.import_module(module)
+        return importlib.import_module(example)
 
 
 @pytest.fixture(scope="module")
 def embed_c(tmp_path_factory):
-    return install("embed_c", "embed_c", tmp_path_factory.mktemp("c"), "setuptools")
+    return install("embed_c", tmp_path_factory.mktemp("c"), "setuptools")
 
 
 @pytest.fixture(scope="module")
 def quantizer(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cython")
-    return install("embed_cython", "quantizer", folder, "setuptools", "Cython")
+    return install("embed_cython", folder, "setuptools", "Cython")
 
 
 @pytest.mark.parametrize("rows", [X, X.T[::2].T[::-3]], ids=["whole", "strided"])

@@ -18,6 +18,7 @@ from .tuning cimport (
     SCRATCH_BYTES,
     SLAB_ROWS,
     SORTED_ROWS,
+    STRIPE,
 )
 
 
@@ -118,6 +119,8 @@ cdef double _start(const Data* data, int64_t n, const Plan* plan) noexcept nogil
     cdef int32_t k = plan.options.k
     cdef int64_t sample = min(n // 2, 4096 + 40 * <int64_t>k)
     cdef double copy = min(sample * (8.0 * data.rows.d + 8), max(data.spare_bytes / 2, 0.0))
+    if is_sparse(&data.rows):
+        copy = 0
     if plan.start.supply != NULL:
         return 0
     if plan.start.seeding.method == PLUSPLUS and worth_sampling(n, k):  # coreset
@@ -127,7 +130,8 @@ cdef double _start(const Data* data, int64_t n, const Plan* plan) noexcept nogil
 
 cdef double _lloyd(const Data* data, double n, int32_t k) noexcept nogil:
     """prune and nearby: the bounds, the pending rows and the lists; and what a run calls."""
-    cdef double pending = data.team.size * (28 * min(2 * n + TILE, <double>SORTED_ROWS) + 4.0 * k)
+    cdef double block = min(max(n / 4 / data.team.size, <double>STRIPE), <double>SORTED_ROWS)
+    cdef double pending = data.team.size * (28 * block + 4.0 * k)
     cdef double lists = 12 * max(min(97.0 * k, <double>NEARBY_ENTRIES), 13.0 * k)
     cdef double calls = _sums(data, n, k) + _screen(data, k) + _farthest(data, k)
     return _weighing(data) + 8 * n + pending + lists + calls

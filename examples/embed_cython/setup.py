@@ -9,8 +9,8 @@ import ckmeans
 # Apple's compiler has no OpenMP, and without it `prange` is a plain loop.
 openmp = {"win32": ["/openmp"], "darwin": []}.get(sys.platform, ["-fopenmp"])
 extension = Extension(
-    "quantizer",
-    ["quantizer.pyx"],
+    "embed_cython",
+    ["embed_cython.pyx"],
     include_dirs=[ckmeans.get_include()],
     extra_compile_args=openmp,
     extra_link_args=[] if sys.platform == "win32" else openmp,

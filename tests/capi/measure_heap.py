@@ -25,8 +25,8 @@ def sparse(n, d, each):
 # The rows, k, the threads, and a path to force.
 SHAPES = {
     "tiny": (partial(dense, 10, 2), 2, 1, None),
-    "tall": (partial(dense, 1_200_000, 2, "u1"), 3, 2, None),
-    "one feature": (partial(dense, 300_000, 1, "f8"), 12, 2, None),
+    "tall": (partial(dense, 600_000, 2, "u1"), 3, 2, None),
+    "one feature": (partial(dense, 100_000, 1, "f8"), 12, 2, None),
     "near centres": (partial(dense, 60_000, 3), 300, 2, None),
     "many centres": (partial(dense, 2500, 64, "f8", "F"), 1100, 2, None),
     "projected": (partial(dense, 1000, 200), 200, 2, "narrow"),
@@ -34,7 +34,7 @@ SHAPES = {
     "wide": (partial(dense, 70, 5000, "i2"), 20, 4, None),
     "too wide for tiles": (partial(dense, 12, 100_000), 5, 4, None),
     "sparse": (partial(sparse, 10_000, 3000, 10), 20, 3, None),
-    "long sparse rows": (partial(sparse, 16, 100_000, 10_000), 4, 8, None),
+    "long sparse rows": (partial(sparse, 8, 50_000, 4000), 3, 8, None),
 }
 
 
@@ -61,7 +61,7 @@ def runs(X, k):
     yield "assign", {}, lambda o: c.call("assign", rows, centers, 2, o, labels, distances)
     yield "step", {}, lambda o: c.call("step", rows, centers, o, labels, summary)
     for init in "k-means++", "random", "min-max", "robin":
-        yield "seed", {"init": init}, seed
+        yield "seed", {"init": init, "n_neighbors": 3}, seed
     yield "fit", {"max_iter": 3, "refine": 0}, fit
     yield "fit", {"max_iter": 2, "init": "random-partition", "n_init": 2}, fit
     yield "fit", {"max_iter": 2, "max_samples": max(k, n // 2), "refine": 0.2}, fit

@@ -2,8 +2,8 @@
 """A product quantiser: one small k-means for each slice of the columns, several at once.
 
     pip install --no-build-isolation examples/embed_cython
-    codebooks = quantizer.train(X, 16)
-    codes = quantizer.encode(X, codebooks)
+    codebooks = embed_cython.train(X, 16)
+    codes = embed_cython.encode(X, codebooks)
 """
 
 from cython.parallel cimport prange
