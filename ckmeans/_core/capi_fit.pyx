@@ -101,7 +101,7 @@ cdef Plan plan_for(const Job* job) noexcept nogil:
     if given.start != NULL:
         plan.options.n_init, plan.start.supply = 1, _keep_start
     plan.max_samples = job.X.n if given.max_samples == CKMEANS_AUTO else given.max_samples
-    plan.seed = given.seed
+    plan.refine, plan.seed = given.refine, given.seed
     return plan
 
 
