@@ -3,15 +3,12 @@
 Install the example first: `pip install --no-build-isolation examples/embed_cython`.
 """
 
-import argparse
-
 import harness
 import numpy as np
-from inputs import mixture, uniform
+from inputs import mixture
 from libraries import inertia
 
 N, D, SLICES, BITS, ITERATIONS = 100_000, 128, 16, 8, 25
-INPUTS = {"mixture": lambda: mixture(N, D, 1024), "uniform": lambda: uniform(N, D)}
 
 
 def trainer(library, X, start=None):
@@ -36,14 +33,9 @@ def distortion(library, X):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("inputs", nargs="*", default=list(INPUTS), help=" or ".join(INPUTS))
-    names = parser.parse_args().inputs
     harness.in_worker(harness.describe_machine)
-    print("| Input | faiss, s | ckmeans, s | Speed-up | Inertia over faiss's |")
-    print("|---" * 5 + "|")
-    for name in names:
-        X, entries = INPUTS[name](), {library: (library, {}) for library in ("faiss", "ckmeans")}
-        peer, ours = (run.seconds for run in harness.compare(trainer, entries, X, None).values())
-        ratio = distortion("ckmeans", X) / distortion("faiss", X)
-        print(f"| {name} | {peer:.2f} | {ours:.2f} | {peer / ours:.1f} | {ratio:.4f} |", flush=True)
+    X, entries = mixture(N, D, 1024), {library: (library, {}) for library in ("faiss", "ckmeans")}
+    peer, ours = (run.seconds for run in harness.compare(trainer, entries, X, None).values())
+    ratio = distortion("ckmeans", X) / distortion("faiss", X)
+    print("| faiss, s | ckmeans, s | Speed-up | Inertia over faiss's |\n|---|---|---|---|")
+    print(f"| {peer:.2f} | {ours:.2f} | {peer / ours:.1f} | {ratio:.4f} |")

@@ -77,6 +77,8 @@ def test_every_type(dtype):
         *({"init": init} for init in c.INITS),
         {"n_init": 3, "max_iter": 2},
         {"tol": 0.5},
+        {"refine": 0},
+        {"refine": 2.5, "init": "min-max"},
         {"max_samples": 200},
         {"max_samples": 10**6},
         {"n_threads": 7},

@@ -1,6 +1,7 @@
 """Compiled consumers: the header, its import, and the two examples."""
 
 import ctypes
+import importlib.metadata
 import importlib.util
 import re
 import shutil
@@ -91,9 +92,11 @@ def test_the_pxd_declares_all_that_the_header_offers():
 
 def install(example, folder, *needs):
     need_compiler()
-    for name in "pip", *needs:
+    for name in "pip", "setuptools", *needs:
         if importlib.util.find_spec(name) is None:
             pytest.skip(f"needs {name}")
+    if int(importlib.metadata.version("setuptools").split(".")[0]) < 77:
+        pytest.skip("needs setuptools 77")
     source = shutil.copytree(EXAMPLES / example, folder / "source")
     flags = "--no-build-isolation --no-deps --no-index --no-cache-dir --target".split()
     with pytest.MonkeyPatch.context() as patch:
@@ -105,13 +108,13 @@ def install(example, folder, *needs):
 
 @pytest.fixture(scope="module")
 def embed_c(tmp_path_factory):
-    return install("embed_c", tmp_path_factory.mktemp("c"), "setuptools")
+    return install("embed_c", tmp_path_factory.mktemp("c"))
 
 
 @pytest.fixture(scope="module")
 def quantizer(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cython")
-    return install("embed_cython", folder, "setuptools", "Cython")
+    return install("embed_cython", folder, "Cython")
 
 
 @pytest.mark.parametrize("rows", [X, X.T[::2].T[::-3]], ids=["whole", "strided"])

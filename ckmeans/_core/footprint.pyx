@@ -42,30 +42,35 @@ cdef double call_bytes(const Data* data, int32_t k, int threads) noexcept nogil:
     return total + _centers(data, k) + <double>PER_CLUSTER * k
 
 
-cdef double _desk(const Data* data, double k) noexcept nogil:
+cdef double _desk(const Data* data, double k, bint sparse) noexcept nogil:
     """forms: one thread's scores, and its tile in every form."""
     cdef double total = sizeof(Desk) + min(k, <double>CHUNK) * (4 * TILE + 12)
-    if is_sparse(&data.rows):
-        return total + 4 * (k + 2 * MAX_LANES)
-    return total + TILE * (11.0 * data.rows.d + 128)
+    return total + (4 * (k + 2 * MAX_LANES) if sparse else TILE * (11.0 * data.rows.d + 128))
 
 
-cdef double _screen(const Data* data, int64_t k) noexcept nogil:
-    """forms, frame and lines: k centres in every form, the basis, and the desks."""
-    cdef double d = data.rows.d, desks = data.team.size * _desk(data, k)
-    if is_sparse(&data.rows):
-        return (4 * d + 16) * (k + MAX_LANES + 1) + desks
-    if not data.has_tiles:
+cdef double _screen(const Data* data, double k) noexcept nogil:
+    """To search among k centres for rows of X."""
+    cdef double table = (4.0 * data.rows.d + 16) * (k + MAX_LANES + 1)
+    if is_sparse(&data.rows):  # lines
+        return table + data.team.size * _desk(data, k, True)
+    return _dense_screen(data, k)
+
+
+cdef double _dense_screen(const Data* data, double k) noexcept nogil:
+    """forms and frame: k centres in every form, the basis, and the desks."""
+    cdef double d = data.rows.d, threads = data.team.size
+    cdef bint cramped = is_sparse(&data.rows) and threads * TILE * 10 * d > data.spare_bytes
+    if cramped or not data.has_tiles:
         return 12 * d + 8 * k
-    return k * (9 * d + 104) + 12 * d * (min(d / 2, k / 4.0) + 9) + desks
+    return k * (9 * d + 104) + 12 * d * (min(d / 2, k / 4) + 9) + threads * _desk(data, k, False)
 
 
 cdef double assign_bytes(const Data* data, int32_t k) noexcept nogil:
     """An assignment, and the one thread's scratch that packed centres keep."""
     if is_sparse(&data.rows):
-        return _screen(data, k) + _desk(data, k)
+        return _screen(data, k) + _desk(data, k, True)
     cdef double staging = data.batch * (8.0 * data.rows.d + 128)
-    return _screen(data, k) + staging + data.has_tiles * _desk(data, k)
+    return _screen(data, k) + staging + data.has_tiles * _desk(data, k, False)
 
 
 cdef double _weighing(const Data* data) noexcept nogil:
@@ -105,42 +110,64 @@ cdef double seeding_bytes(const Data* data, int64_t n, int32_t k, Seeding seedin
         size = min(2.0 * k + 8, 512.0) + 1
         total += _centers(data, size) + min(size * (n / 8.0 + 8), 3.0 * n + POOL_BYTES + 256)
         total += n * min(max(data.rows.longest / 4096.0, 0.0625), 2.0)
-        return total + _screen(data, max(k, <int64_t>size))
+        return total + _screen(data, max(<double>k, size))
     total += _farthest(data, 2048) + 2048 * 48 + _screen(data, k)  # minmax: its pool
     if seeding.method == MIN_MAX:
         return total
     # outliers: the sample, and three rings of neighbourhoods
     size = min(max(min((1 << 21) // data.pitch, 1 << 14), 2 * seeding.n_neighbors + 2), n)
     total += _centers(data, size) + 32 * size + 3 * 12 * 512 * min(seeding.n_neighbors + 2, 257)
-    return total + _screen(data, <int64_t>size)
+    return total + _screen(data, size)
+
+
+cdef double _coreset(const Data* data, double size) noexcept nogil:
+    """coreset and sample: the rows drawn, their weights, and a copy if there is room."""
+    cdef double copy = min(size * (8.0 * data.rows.d + 8), max(data.spare_bytes / 2, 0.0))
+    return 24 * size + (0 if is_sparse(&data.rows) else copy)
 
 
 cdef double _start(const Data* data, int64_t n, const Plan* plan) noexcept nogil:
     cdef int32_t k = plan.options.k
-    cdef int64_t sample = min(n // 2, 4096 + 40 * <int64_t>k)
-    cdef double copy = min(sample * (8.0 * data.rows.d + 8), max(data.spare_bytes / 2, 0.0))
-    if is_sparse(&data.rows):
-        copy = 0
+    cdef int64_t size = 4096 + 40 * <int64_t>k
     if plan.start.supply != NULL:
         return 0
-    if plan.start.seeding.method == PLUSPLUS and worth_sampling(n, k):  # coreset
-        return 8.25 * n + 24 * sample + copy + seeding_bytes(data, sample, k, plan.start.seeding)
+    if plan.start.seeding.method == PLUSPLUS and worth_sampling(n, k):
+        return 8.25 * n + _coreset(data, size) + seeding_bytes(data, size, k, plan.start.seeding)
     return seeding_bytes(data, n, k, plan.start.seeding)
 
 
-cdef double _lloyd(const Data* data, double n, int32_t k) noexcept nogil:
-    """prune and nearby: the bounds, the pending rows and the lists; and what a run calls."""
+cdef double _lloyd(const Data* data, double n, double k) noexcept nogil:
+    """prune: the bounds and the pending rows; and what a run calls."""
     cdef double block = min(max(n / 4 / data.team.size, <double>STRIPE), <double>SORTED_ROWS)
-    cdef double pending = data.team.size * (28 * block + 4.0 * k)
-    cdef double lists = 12 * max(min(97.0 * k, <double>NEARBY_ENTRIES), 13.0 * k)
-    cdef double calls = _sums(data, n, k) + _screen(data, k) + _farthest(data, k)
-    return _weighing(data) + 8 * n + pending + lists + calls
+    cdef double total = _weighing(data) + 8 * n + data.team.size * (28 * block + 4 * k)
+    cdef double briefly = _farthest(data, k)
+    if not is_sparse(&data.rows):  # nearby: its lists, and the search that makes them
+        total += 12 * max(min(97 * k, <double>NEARBY_ENTRIES), 13 * k)
+        briefly = max(briefly, _screen(data, k))
+    return total + _sums(data, n, k) + _screen(data, k) + briefly
+
+
+cdef double _search(const Data* data, double n, double k) noexcept nogil:
+    """What the refinement holds while it looks for better centres."""
+    cdef double size = 8192 + 1024 * k, room = 1.1 * k + 3, bins = max(8 * k, 32768.0)
+    cdef double points = min(n, max(bins, 100_000.0))
+    if data.rows.d == 1 and not data.cosine:  # line and cuts: a hash table, and sums by point
+        return _weighing(data) + 16 * (min(2 * n, 262144.0) + bins) + 96 * points
+    # breathing: two arrays of centres, and runs and merges with some to spare
+    cdef double total = _centers(data, k + room) + 2 * PER_CLUSTER * room
+    total += max(_lloyd(data, n, room), _weighing(data) + _dense_screen(data, room))
+    if 4 * size <= n:  # The search then covers `size` rows, unless the inertia is 0.
+        total += _coreset(data, size) + 0.25 * n
+    return total
 
 
 cdef double fit_bytes(const Data* data, const Plan* plan) noexcept nogil:
     cdef int32_t k = plan.options.k
     cdef int64_t n = min(plan.max_samples, data.rows.n)
     cdef double total = max(_start(data, n, plan), _lloyd(data, n, k))
-    if n < data.rows.n:  # sample
-        total += 8.0 * n
-    return total + (_centers(data, k) if plan.options.n_init > 1 else 0)
+    cdef bint may_refine = plan.refine > 0 or (plan.refine < 0 and plan.start.supply == NULL)
+    if may_refine:
+        total = max(total, _search(data, n, k))
+    if may_refine or plan.options.n_init > 1:  # the best centres so far
+        total += _centers(data, k)
+    return total + (8.0 * n if n < data.rows.n else 0)  # sample

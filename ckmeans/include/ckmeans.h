@@ -290,8 +290,8 @@ static inline ckmeans_status ckmeans_merge(ckmeans_summary *total, const ckmeans
     return ckmeans_api->merge(total, part, error);
 }
 
-/* Copy the centres, and prepare them for options->metric and for rows of this format and type.
- * It works on the calling thread alone. Threads may share the result; after an error it is NULL. */
+/* Copy the centres, and prepare them for options->metric and for an X of this format and type, on
+ * the calling thread alone. Threads may share the result. After an error it is NULL. */
 static inline ckmeans_status ckmeans_pack(const ckmeans_matrix *centers, ckmeans_format format,
                                           ckmeans_type type, const ckmeans_options *options,
                                           ckmeans_packed **packed, ckmeans_error *error) {
@@ -315,8 +315,8 @@ static inline void ckmeans_free_packed(ckmeans_packed *packed) {
 }
 
 /* An upper bound on the heap memory that a call with k centres holds at any one time, whatever the
- * values and weights, which are not read. That for CKMEANS_CALL_ASSIGN also holds for packed centres
- * together with one assignment to them. Threads' stacks are not counted. */
+ * values and weights, which are not read. That for CKMEANS_CALL_ASSIGN also holds for packed
+ * centres together with one assignment to them. Threads' stacks are not counted. */
 static inline ckmeans_status ckmeans_scratch_bytes(ckmeans_call call, const ckmeans_matrix *X,
                                                    int64_t k, const ckmeans_options *options,
                                                    int64_t *bytes, ckmeans_error *error) {

@@ -18,7 +18,7 @@ import numpy as np
 ck.ckmeans_import()
 
 
-# The first failure is raised once all threads are done.
+# One for each slice, since nothing can be raised until all threads are done.
 cdef struct Outcome:
     ck.ckmeans_status status
     ck.ckmeans_error error

@@ -16,7 +16,8 @@ static void *use_everything(void *unused) {
     const int32_t indices[] = {0, 0, 0}, indptr[] = {0, 0, 1, 2, 3};
     for (int i = 0; i < N; i++) values[i] = pattern[i % 4];
     ckmeans_matrix X = ckmeans_dense(values, CKMEANS_FLOAT32, N, 1, sizeof(float), sizeof(float));
-    ckmeans_matrix S = ckmeans_csr(stored, CKMEANS_FLOAT32, 4, 1, indices, indptr, CKMEANS_INT32, 3);
+    ckmeans_matrix S =
+        ckmeans_csr(stored, CKMEANS_FLOAT32, 4, 1, indices, indptr, CKMEANS_INT32, 3);
     ckmeans_options options = ckmeans_default_options();
     ckmeans_error error;
     float centers[2];

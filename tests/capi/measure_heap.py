@@ -26,7 +26,8 @@ def sparse(n, d, each):
 SHAPES = {
     "tiny": (partial(dense, 10, 2), 2, 1, None),
     "tall": (partial(dense, 600_000, 2, "u1"), 3, 2, None),
-    "one feature": (partial(dense, 100_000, 1, "f8"), 12, 2, None),
+    "one feature": (lambda: RNG.random((100_000, 1)), 12, 2, None),
+    "one feature in bins": (lambda: RNG.random((150_000, 1)), 5, 2, None),
     "near centres": (partial(dense, 60_000, 3), 300, 2, None),
     "many centres": (partial(dense, 2500, 64, "f8", "F"), 1100, 2, None),
     "projected": (partial(dense, 1000, 200), 200, 2, "narrow"),
@@ -64,7 +65,8 @@ def runs(X, k):
         yield "seed", {"init": init, "n_neighbors": 3}, seed
     yield "fit", {"max_iter": 3, "refine": 0}, fit
     yield "fit", {"max_iter": 2, "init": "random-partition", "n_init": 2}, fit
-    yield "fit", {"max_iter": 2, "max_samples": max(k, n // 2), "refine": 0.2}, fit
+    yield "fit", {"max_iter": 2, "max_samples": max(k, n // 2), "refine": 0}, fit
+    yield "fit", {"max_iter": 2, "tol": 1e3, "refine": 0.01}, fit
 
 
 def main():
