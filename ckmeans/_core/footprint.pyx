@@ -5,6 +5,7 @@ tests/test_capi_memory.py counts every allocation against them.
 """
 
 from .coreset cimport worth_sampling
+from .data cimport NEARBY
 from .farthest cimport FarRow
 from .forms cimport Desk
 from .isa cimport MAX_LANES, SUM_PARTS, TILE
@@ -141,7 +142,8 @@ cdef double _lloyd(const Data* data, double n, double k) noexcept nogil:
     cdef double block = min(max(n / 4 / data.team.size, <double>STRIPE), <double>SORTED_ROWS)
     cdef double total = _weighing(data) + 8 * n + data.team.size * (28 * block + 4 * k)
     cdef double briefly = _farthest(data, k)
-    if not is_sparse(&data.rows):  # nearby: its lists, and the search that makes them
+    # nearby: its lists, of at least 7 and at most a third of the centres, and the search for them
+    if not is_sparse(&data.rows) and (k >= 21 or data.path == NEARBY):
         total += 12 * max(min(97 * k, <double>NEARBY_ENTRIES), 13 * k)
         briefly = max(briefly, _screen(data, k))
     return total + _sums(data, n, k) + _screen(data, k) + briefly

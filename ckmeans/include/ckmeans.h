@@ -2,7 +2,8 @@
  *
  * Linking     Nothing is linked. The functions are reached through a table, which ckmeans_import()
  *             takes from the installed Python package, so importing needs a running CPython.
- *             Include Python.h first. After that, no call needs the GIL or a Python object.
+ *             Include Python.h first. After that, no call needs a Python object, or takes or
+ *             releases the GIL.
  * Results     They have the bits that Python's functions give, on any number of threads.
  * Buffers     All are the caller's. Inputs are read in place, and must not change during a call.
  *             Outputs are C-contiguous, aligned for their type, and overlap nothing.
