@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from ._core.call import random_restarts
 from ._init import check_init, check_restarts
 from ._lloyd import LloydModel
 from ._table import Table
@@ -151,7 +152,8 @@ class KMeans(LloydModel):
         check_choice(self.algorithm, "algorithm", ("lloyd", "elkan"))
         check_choice(self.copy_x, "copy_x", (True, False))
         weights = check_weights(sample_weight, table)
-        start, n_init = check_init(self.init, table, k), check_restarts(self.n_init, self.init, 10)
+        start = check_init(self.init, table, k)
+        n_init = check_restarts(self.n_init, self.init, random_restarts())
         options = {"refine": self._effort(), "max_samples": self._sample_size(table, k)}
         self._publish(table, names, **self._run(table, weights, k, start, n_init, **options))
         return self
