@@ -121,6 +121,11 @@ def test_documents_that_share_no_word_with_any_center(metric, each_path):
     assert set(ckmeans.assign(X, centers, metric=metric)[0]) == {0 if metric == "cosine" else 7}
 
 
+def test_true_stored_twice_is_true():
+    X = sparse.csr_array((np.ones(3, bool), [0, 0, 1], [0, 3]), (1, 2))
+    assert KMeans(1).fit(X).cluster_centers_.tolist() == [[1, 1]]
+
+
 def test_a_matrix_without_values():
     model = KMeans(2, random_state=0).fit(sparse.csr_array((5, 3)))
     assert (model.inertia_, model.cluster_centers_.any()) == (0, False)

@@ -9,6 +9,7 @@ from libc.string cimport memcpy
 from . cimport seeding as methods
 from .assign cimport assign
 from .base cimport CANCELLED, NOT_FINITE, OK, Status
+from .boundary cimport published_distance
 from .call cimport Call, address
 from .centers cimport publish_centers
 from .distances cimport check_centers, inertia as sum_squares, own_distances
@@ -145,18 +146,18 @@ cdef class Engine(Call):
             self.report, schedule.report = report, _report_batch
         self.survey()
         cdef Status status
-        cdef const double* pinned = NULL
+        # A cluster that has had rows in earlier batches need not have any in this one.
+        cdef const double* pinned = NULL if fresh else stream.counts
         cdef double shift
         cdef int32_t j
         with nogil:
             status = start_stream(&self.data, &schedule, &stream) if fresh else OK
             if schedule.max_steps:
                 status = status or run_batches(&self.data, &schedule, &stream, labels, &result)
-            else:  # A cluster that has had rows need not have any in this batch.
+            else:
                 status = status or learn(&self.data, &stream, &result.inertia, &shift)
-                pinned = stream.counts
             for j in range(self.k):
-                with_labels |= stream.counts[j] == 0 and starved > 0
+                with_labels |= fresh or stream.counts[j] == 0
             if with_labels:
                 status = status or label_and_fill(&self.data, self.k, pinned, labels, &result)
         self.check(status)
@@ -228,7 +229,7 @@ cdef class Engine(Call):
             status = assign(&self.data, points, self.k, wanted, ids, out)
         self.check(status)
         if with_distances and self.data.cosine:
-            distances /= 2
+            distances *= published_distance(&self.data, 1)
         return labels, distances
 
     def inertia(self, centers, labels=None):
@@ -335,9 +336,9 @@ cdef Status _report_batch(
     void* context, int64_t step, double inertia, double smoothed
 ) noexcept with gil:
     cdef Engine engine = <Engine>context
-    cdef double unit = 2 if engine.data.cosine else 1
+    cdef double unit = published_distance(&engine.data, 1)
     try:
-        engine.report(step, inertia / unit, smoothed / unit)
+        engine.report(step, inertia * unit, smoothed * unit)
     except BaseException as error:
         engine.error = error
         return CANCELLED

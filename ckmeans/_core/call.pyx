@@ -111,10 +111,13 @@ cdef Indices _indices(array) except *:
 cdef Rows _rows(table, Arena* arena) except *:
     cdef int64_t column_stride
     cdef Chunk first
+    cdef Rows rows
     n, d = table.shape
     if table.csr is not None:
         values, indices, indptr = table.csr
-        return sparse_rows(_chunk(values, 0, NULL), _indices(indices), _indices(indptr), n, d)
+        rows = sparse_rows(_chunk(values, 0, NULL), _indices(indices), _indices(indptr), n, d)
+        rows.logical = values.dtype == bool
+        return rows
     if table.array is None:
         return frame_rows(_columns(table.columns, arena), n, d)
     first = _chunk(table.array, 0, &column_stride)

@@ -147,6 +147,8 @@ cdef void sort_entries(const Rows* rows, char* staging, Entries* entries) noexce
             values[kept - 1] += pairs[i].value
             if rows.first.element == FLOAT32:
                 values[kept - 1] = <float>values[kept - 1]
+            elif rows.logical:
+                values[kept - 1] = values[kept - 1] != 0
         else:
             columns[kept], values[kept] = pairs[i].key >> 32, pairs[i].value
             kept += 1

@@ -172,4 +172,4 @@ cdef double fit_bytes(const Data* data, const Plan* plan) noexcept nogil:
         total = max(total, _search(data, n, k))
     if may_refine or plan.options.n_init > 1:  # the best centres so far
         total += _centers(data, k)
-    return total + (8.0 * n if n < data.rows.n else 0)  # sample
+    return total + (8.0 * n + _centers(data, k) if n < data.rows.n else 0)  # sample

@@ -28,9 +28,9 @@ cdef Status nearest_centers(
     cdef Chunk first = Chunk(<const char*>centers, data.pitch * sizeof(double), 0, FLOAT64, False)
     cdef Data rows = data[0]
     rows.rows, rows.cosine = array_rows(first, sizeof(double), k, data.rows.d), False
-    if is_sparse(&data.rows):  # Its memory plan has no dense tiles.
-        rows.has_tiles &= data.team.size * TILE * 10.0 * data.rows.d <= data.spare_bytes
-        rows.batch = TILE
+    # These tiles come on top of the memory plan, and need no staging.
+    rows.has_tiles &= data.team.size * TILE * 10.0 * data.rows.d <= data.spare_bytes
+    rows.batch = TILE
     return assign(&rows, centers, k, count, ids, squares)
 
 

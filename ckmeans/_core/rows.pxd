@@ -55,6 +55,7 @@ cdef struct Rows:
 
     int64_t longest  # the most values that a row stores
     bint repeats  # some sparse row stores a column twice
+    bint logical  # its values are booleans, whose sum is at most 1
 
 
 cdef Rows array_rows(

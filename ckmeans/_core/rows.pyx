@@ -78,6 +78,7 @@ cdef Rows array_rows(
         sample=Indices(NULL, False),
         longest=d,
         repeats=False,
+        logical=False,
     )
 
 

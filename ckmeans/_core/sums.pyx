@@ -266,7 +266,7 @@ cdef Status _update_block(void* context, int64_t block, int thread) noexcept nog
         for part in range(sums.parts):
             sums.tallies[part * sums.k + j].changed = False
         sums.data.kernels.mean(total, d, mean)
-        job.each[j] = _move_center(sums.data, job.centers + j * sums.data.pitch, mean)
+        job.each[j] = _move_center(sums.data, job.centers + j * sums.data.pitch, mean, scratch)
         if not isfinite(job.each[j]):
             return NOT_FINITE
     return OK
@@ -291,11 +291,20 @@ cdef bint _lost_too_much(const double* total, int64_t width) noexcept nogil:
     return found != 0
 
 
-cdef double _move_center(const Data* data, double* center, double* mean) noexcept nogil:
+cdef double _move_center(
+    const Data* data, double* center, double* mean, double* scratch
+) noexcept nogil:
+    """A rounded direction need not be the nearest one. Leaving a nearer one could cycle."""
     cdef int64_t d = data.rows.d, t
+    cdef bint coarse = data.cosine and data.single
+    memcpy(scratch, mean, coarse * d * sizeof(double))
     if not round_center(data, mean):
         return 0
     cdef double shift = distance_between(&data.kernels, mean, center, d)
+    if coarse and shift < 2.0 ** -44 and distance_between(
+        &data.kernels, scratch, center, d
+    ) <= distance_between(&data.kernels, scratch, mean, d):
+        return 0
     for t in range(d if shift == 0 else 0):
         if mean[t] != center[t]:
             shift = DBL_MIN
