@@ -114,6 +114,8 @@ AMBIGUOUS = [
     ("0,1\n0.5,0.6\n0.7,0.8\n", "header or a row", "--header-rows 1", [0.5, 0.6]),
     ("a,2000\nb,3500\n", "header or a row", "--header-rows 0", [2000]),
     ("x,y\ncm,kg\n1,2\n5,7\n", "both hold text", "--header-rows 2", [1, 2]),
+    ("a,b\nx,y\n1,2\n5,7\n", "both hold text", "--skip 1", [1, 2]),
+    ("Sizes, by name\n\nn,x\na,1\nb,5\n", "line 1 or at line 3", "--skip 2", [1]),
     ("x,y\n1,2,3\n5,7,9\n", "Line 1 has 2 cells", "--skip 1", [1, 2, 3]),
     ("n,x\na,1\nb,5\nTotal,6\n", "row of totals", "--footer 1", [1]),
     ("x,y\n1,2\n5,7\n\nSource: us\n", "Row 3 (line 5) has 1 cell", "--footer 1", [1, 2]),
@@ -129,6 +131,27 @@ def test_the_message_names_the_cause_and_the_option_that_settles_it(
     assert option in message
     result = fit(table, *option.replace("'", "").split())
     assert (result["rows"], min(result["centers"])) == (2, first_row)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        ",score\nAnn,-\nBob,3\nCy,9\nDi,10\n",
+        ",a,b\n0,-,-\n1,3,4\n2,9,1\n3,10,2\n",
+        "name,score\n\nAnn,absent\nBob,3\nCy,9\nDi,10\n",
+        "score\n\nabsent\n3\n9\n10\n",
+        "x,y,bonus\n1,2,\n2,1,\n1,1,\n\nx,y,bonus\n8,9,5\n9,8,\n20,20,1\n",
+        "Ann,1,\nBob,-,-\nCy,8,9\nDi,9,8\n",
+    ],
+)
+@pytest.mark.parametrize("options", [[], ["--header-rows", 1]])
+def test_rows_of_the_table_are_not_taken_for_a_title(table, options):
+    assert "--skip 0" in refusal(table, *options)
+    assert "is not a finite number" in refusal(table, "--skip", 0, *options)
+
+
+def test_a_padded_title_above_a_first_column_of_numbers():
+    assert fit("Sizes,\nx,name\n1,a\n5,b\n")["columns"] == ["x"]
 
 
 def test_a_header_of_two_rows_takes_no_data():

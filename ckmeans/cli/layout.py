@@ -1,8 +1,8 @@
 """Finds the separator, the title and the header from the first lines of a text file.
 
 DuckDB's sniffer would split `1,5;2,5` at the commas, and drop the rows that do not fit its guess.
-Here the numbers decide, and a row is taken for a title only if a header follows it or it is a
-single cell of text.
+Here the numbers decide, and a row is taken for a title only if it can be neither the header nor
+data.
 """
 
 from __future__ import annotations
@@ -141,7 +141,15 @@ class _Survey:
                 if header is None or row.n_filled + apart > header.n_filled:
                     header = row
         if header is not None:
-            return max(0, min(self.rows.index(header), self.rows.index(data) - n_header))
+            n_title = max(0, min(self.rows.index(header), self.rows.index(data) - n_header))
+            if rival := next(filter(self._fits_table, self.rows[:n_title]), None):
+                top = self.rows[n_title]
+                raise ValueError(
+                    f"The table may start at line {rival.start + 1} or at line {top.start + 1}."
+                    f" Give --skip {rival.start} for the first, or --skip {top.start} if all"
+                    " above the second is a title."
+                )
+            return n_title
         first = next((row for row in self.rows if not self._is_title(row)), data)
         if len(first.cells) != self.width:
             raise ValueError(
@@ -161,7 +169,8 @@ class _Survey:
             if rest and len(self.numeric) > 1 and self._is_names(rest[0]):
                 raise ValueError(
                     f"Lines {first.start + 1} and {rest[0].start + 1} both hold text above the"
-                    " numbers. If both belong to the header, give --header-rows 2."
+                    " numbers. If both belong to the header, give --header-rows 2, and if the"
+                    f" first is a title, --skip {rest[0].start}."
                 )
             return 1
         numbers = self._numbers(first)
@@ -188,6 +197,13 @@ class _Survey:
             return False
         texts = sum(self._is_text(row.cells[j]) for j in self.numeric)
         return texts > len(self._numbers(row))
+
+    def _fits_table(self, row: Row) -> bool:
+        """Whether a row may be the header or data. A title that is padded to fit ends early."""
+        if len(row.cells) != self.width:
+            return False
+        is_padded = self.width > 1 and not any(row.cells[max(1, self.numeric[-1]) :])
+        return bool(self._numbers(row)) or not is_padded
 
     def _is_title(self, row: Row) -> bool:
         return len(row.cells) != self.width and row.n_filled == 1 and self._is_text(row.cells[0])
