@@ -150,6 +150,43 @@ def test_rows_of_the_table_are_not_taken_for_a_title(table, options):
     assert "is not a finite number" in refusal(table, "--skip", 0, *options)
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        "sample,400.5,401.0,401.5\nA,.1,.2,.3\nB,.2,.2,.3\nC,.8,.9,.7\n",
+        "sample;400,5;401,0\nA;0,1;0,25\nB;0,2;0,2\nC;0,8;0,9\n",
+        "store,10,25,50\nA,1.5,2.5,3.1\nB,1.2,2.2,3.3\nC,8.1,9.2,7.7\n",
+        "store,7043,5877\nA,1,2\nB,2,2\nC,8,9\n",
+        "0\n101.5\n102.5\n108.1\n",
+        "0\n-0.5\n0.25\n1.5\n",
+        ",0,1\n7,1,2\n3,2,1\n5,8,9\n",
+    ],
+)
+def test_numbers_that_may_be_names_are_not_clustered_unasked(table):
+    assert "--header-rows 1" in refusal(table)
+    assert fit(table, "--header-rows", 1)["rows"] == 3
+
+
+def test_an_array_as_pandas_saves_it():
+    result = fit(",0,1\n0,1,2\n1,2,1\n2,8,9\n3,9,9\n")
+    assert (result["rows"], result["columns"]) == (4, ["0", "1"])
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "0\n1\n4\n5\n",
+        "0,0\n8,9\n9,8\n9,9\n",
+        "5,3\n1.5,1.8\n5,8\n1,0.6\n",
+        "900,2\n1,1\n2,5\n3,4\n",
+        "8300\n3900\n2700\n600\n",
+        'a,"1,010.5"\nb,900.5\nc,950.5\nd,990.5\n',
+    ],
+)
+def test_a_first_row_like_the_others_is_data(table):
+    assert fit(table)["rows"] == 4
+
+
 def test_a_padded_title_above_a_first_column_of_numbers():
     assert fit("Sizes,\nx,name\n1,a\n5,b\n")["columns"] == ["x"]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 
 MISSING = ("na", "n/a", "#n/a", "#na", "<na>", "nan", "null", "?")
@@ -29,6 +30,14 @@ _WITHOUT_UNITS = str.maketrans("", "", UNITS)
 def is_number(cell: str) -> bool:
     """Whether the cell is a number by either decimal mark, with or without a unit."""
     return bool(_NUMBER.fullmatch(cell.translate(_WITHOUT_UNITS).strip()))
+
+
+def to_number(cell: str, mark: str) -> float:
+    """Return a cell's value by this decimal mark, or NaN if it has none."""
+    cell = cell.translate(_WITHOUT_UNITS).strip()
+    if not re.fullmatch(number_pattern(mark), cell):
+        return math.nan
+    return float(re.sub(f"[^-+0-9eE{mark}]", "", cell.replace("\u2212", "-")).replace(",", "."))
 
 
 def common_unit(cells: list[str]) -> str:

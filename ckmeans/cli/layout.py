@@ -9,10 +9,12 @@ from __future__ import annotations
 
 import csv
 from collections import Counter
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
-from .cells import is_number, missing_words
+import numpy as np
+
+from .cells import is_number, missing_words, to_number
 from .table import unnamed
 from .terminal import counted
 
@@ -21,9 +23,11 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
     from .lines import Lines
+    from .table import Array
 
 _SEPARATORS = ",;\t|"
 _SAMPLE = 200  # rows
+_FEWEST, _WIDEST = 3, 20  # rows and columns that show what the data is like
 _YEARS = {str(year) for year in range(1900, 2101)}
 
 
@@ -174,12 +178,18 @@ class _Survey:
                 )
             return 1
         numbers = self._numbers(first)
-        below = [row.cells[j] for row in rest for j in self.numeric if is_number(first.cells[j])]
+        places = [j for j in self.numeric if is_number(first.cells[j])]
+        body = [[row.cells[j] for j in places] for row in rest]
+        below = [*chain(*body)]
         years = bool(numbers and below) and _YEARS.issuperset(numbers) and _YEARS.isdisjoint(below)
         if years and _steps(numbers) in ({1}, {-1}):
             return 1
+        # pandas numbers both the columns and the rows of an array from 0.
+        indexed = first.cells == ["", *map(str, range(self.width - 1))]
+        if indexed and rest and rest[0].cells[0] == "0":
+            return 1
         has_text = any(self._is_text(first.cells[j]) for j in self.numeric)
-        if years or has_text or _counts(numbers, below):
+        if years or indexed or has_text or _counts(numbers, below) or _stands_out(numbers, body):
             raise ValueError(
                 f"Line {first.start + 1} may be a header or a row of data. Give --header-rows 1"
                 " if it names the columns, and otherwise --header-rows 0."
@@ -218,5 +228,31 @@ def _counts(cells: list[str], below: list[str]) -> bool:
     if not all(map(str.isdecimal, cells)):
         return False
     steps = _steps(cells)
-    unlike = len(cells) >= 5 or 2 * sum(cell.lstrip("-").isdecimal() for cell in below) < len(below)
-    return len(steps) == 1 and min(steps) > 0 and unlike
+    return len(steps) == 1 and min(steps) > 0 and (len(cells) >= 5 or _are_fractions(below))
+
+
+def _stands_out(cells: list[str], body: list[list[str]]) -> bool:
+    """Whether numbers differ as names do, and are unlike the rows below in form or in size."""
+    cells, body = cells[:_WIDEST], [row[:_WIDEST] for row in body]
+    body = [row for row in body if all(map(is_number, row))]
+    if not cells or len({*cells}) < len(cells) or len(body) < _FEWEST:
+        return False
+    if all(map(_is_whole, cells)) and all(map(_are_fractions, body)):
+        return True
+    # The decimal mark is not known yet, so each that fits must agree.
+    readings = (np.vectorize(to_number)([cells, *body], mark) for mark in ".,")
+    return {_is_far(rows[0], rows[1:]) for rows in readings if np.isfinite(rows).all()} == {True}
+
+
+def _is_far(row: Array, others: Array) -> bool:
+    """Whether a row lies outside the others' range in every column, by several times its width."""
+    low, high = others.min(axis=0), others.max(axis=0)
+    return bool((np.maximum(low - row, row - high) / 3 > high - low).all())
+
+
+def _is_whole(cell: str) -> bool:
+    return cell.lstrip("-").isdecimal()
+
+
+def _are_fractions(cells: list[str]) -> bool:
+    return 2 * sum(map(_is_whole, cells)) < len(cells)
