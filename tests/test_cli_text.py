@@ -118,6 +118,8 @@ AMBIGUOUS = [
     ("Sizes, by name\n\nn,x\na,1\nb,5\n", "line 1 or at line 3", "--skip 2", [1]),
     ("x,y\n1,2,3\n5,7,9\n", "Line 1 has 2 cells", "--skip 1", [1, 2, 3]),
     ("n,x\na,1\nb,5\nTotal,6\n", "row of totals", "--footer 1", [1]),
+    ("n,x\na,1\nb,5\nTotal,6\nSource: us,\n", "Line 4 looks like", "--footer 2", [1]),
+    ("n,x\na,1\nb,5\nTotal,6\n\nSource: us\nDraft\n", "Line 4 looks like", "--footer 3", [1]),
     ("x,y\n1,2\n5,7\n\nSource: us\n", "Row 3 (line 5) has 1 cell", "--footer 1", [1, 2]),
 ]
 
@@ -189,6 +191,10 @@ def test_a_first_row_like_the_others_is_data(table):
 
 def test_a_padded_title_above_a_first_column_of_numbers():
     assert fit("Sizes,\nx,name\n1,a\n5,b\n")["columns"] == ["x"]
+
+
+def test_a_total_above_more_data_is_a_name():
+    assert fit("firm,x\nShell,1\nTotal,5\nBP,6\n")["rows"] == 3
 
 
 def test_a_header_of_two_rows_takes_no_data():

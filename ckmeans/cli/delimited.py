@@ -49,13 +49,23 @@ class DelimitedTable(SqlTable):
         if n_lines:
             self.is_row[self.rows[-n_lines:]] = False
             self.rows = self.rows[:-n_lines]
-        elif n_lines is None and len(self.rows) > 1:
-            totals = [any(map(_TOTAL.fullmatch, self._cells(row))) for row in (-2, -1)]
-            if totals == [False, True]:
+        elif n_lines is None:
+            self._check_totals()
+
+    def _check_totals(self) -> None:
+        """Ask about a row of totals that has at most notes, with fewer numbers, below it."""
+        most_below = -1
+        for n in range(1, min(_NEAR + 1, len(self.rows))):
+            n_numbers = sum(map(is_number, self._cells(-n)))
+            if n_numbers > most_below and self._says_total(-n) and not self._says_total(-n - 1):
                 raise ValueError(
-                    f"Line {self._line(-1)} looks like a row of totals. Give --footer 1 to leave"
-                    " it out, or --footer 0 to cluster it."
+                    f"Line {self._line(-n)} looks like a row of totals. Give --footer {n} to end"
+                    " the table above it, or --footer 0 to cluster it."
                 )
+            most_below = max(most_below, n_numbers)
+
+    def _says_total(self, row: int) -> bool:
+        return any(map(_TOTAL.fullmatch, self._cells(row)))
 
     def _load(self, path: Path) -> None:
         """Hand DuckDB only the rows, as UTF-8 with one kind of line end."""
