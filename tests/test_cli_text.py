@@ -29,6 +29,10 @@ SAVED = {
     "tabs": CLEAN.replace(",", "\t"),
     "bars": CLEAN.replace(",", "|"),
     "spaces": CLEAN.replace(",", " "),
+    "aligned": re.sub(r"([^,\n]+),?", lambda cell: cell[1].rjust(9), CLEAN),
+    "aligned without a header": re.sub(r"([^,\n]+),?", lambda cell: cell[1].rjust(9), BODY),
+    "aligned left": re.sub(r"([^,\n]+),?", lambda cell: cell[1].ljust(9), CLEAN) + "  ",
+    "aligned and quoted": CLEAN.replace(",", "   ").replace("Bob", '"B  b"').replace("\n", "\r\n"),
     "space after comma": CLEAN.replace(",", ", "),
     "decimal commas": EUROPEAN,
     "decimal commas alone": re.sub(r"(?m)^\w+;", "", EUROPEAN).partition("\n")[2],
@@ -242,6 +246,11 @@ def test_rows_with_missing_values_are_reported_and_kept(cell):
     done = run("fit", save(f"x,y\n{cell},3\n1,2\n7,8\n"), "-k", 1, "-o", "out.csv")
     assert "No cluster for 1 row with missing values in x; the first is row 1 (line 2)" in done.out
     assert Path("out.csv").read_text() == f"x,y,cluster\n{cell},3,\n1,2,0\n7,8,0\n"
+
+
+def test_single_spaces_may_enclose_an_empty_cell():
+    result = fit("x y z\n1  3\n1 2 3\n7 8 9\n")
+    assert (result["rows"], result["rows_missing"]) == (2, 1)
 
 
 def test_a_first_row_of_missing_values_is_no_title():

@@ -35,8 +35,8 @@ class DelimitedTable(SqlTable):
         self.text = text
         self.layout = layout = find_layout(text.lines, options)
         self.separator = layout.separator
-        self.starts = _record_starts(text.lines, layout.top, self.separator)
-        self.records = Lines(text.lines.data, text.lines.bounds[self.starts])
+        self.starts = _record_starts(layout.lines, layout.top, self.separator)
+        self.records = Lines(layout.lines.data, layout.lines.bounds[self.starts])
         self.is_row = ~self.records.made_of(f'{SPACES}{self.separator}"\r\n\x1a')
         self.rows = np.flatnonzero(self.is_row)
         n_blank = len(self.records) - len(self.rows)

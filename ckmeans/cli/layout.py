@@ -43,6 +43,8 @@ class Row(NamedTuple):
 
 
 class Layout(NamedTuple):
+    lines: Lines
+    """The file's lines, with one separator between two cells."""
     separator: str
     names: list[str]
     header: list[Row]
@@ -66,6 +68,8 @@ def parse(lines: Iterable[str], separator: str, first: int = 0) -> Iterator[Row]
 def find_layout(lines: Lines, options: Namespace) -> Layout:
     skip = options.skip or 0
     separator = options.separator or _find_separator(lines, skip)
+    if separator == " " and _is_aligned(_sample(lines, separator, skip)):
+        lines = lines.squeezed()
     rows = _sample(lines, separator, skip)
     if not rows:
         raise ValueError("The table has no rows.")
@@ -80,7 +84,8 @@ def find_layout(lines: Lines, options: Namespace) -> Layout:
     named = max(header, key=lambda row: len({*row.cells} - {""}), default=None)
     cells = [""] * survey.width if named is None else named.cells
     names = [cell or unnamed(j) for j, cell in enumerate(cells)]
-    return Layout(separator, names, header, named, header[-1].stop if header else first.start)
+    top = header[-1].stop if header else first.start
+    return Layout(lines, separator, names, header, named, top)
 
 
 def _sample(lines: Lines, separator: str, first: int, size: int = _SAMPLE) -> list[Row]:
@@ -109,6 +114,13 @@ def _find_separator(lines: Lines, first: int) -> str:
     merits = {separator: merit(separator) for separator in _SEPARATORS}
     best = max(merits, key=merits.__getitem__)
     return best if merits[best][1] or not merit(" ")[1] else " "
+
+
+def _is_aligned(rows: list[Row]) -> bool:
+    """Whether runs of spaces pad the cells. If they enclose empty ones, the rows need them all."""
+    padded = Counter(len(row.cells) for row in rows)
+    bare = Counter(row.n_filled for row in rows)
+    return bare != padded and max(bare.values()) >= max(padded.values())
 
 
 def _check_one_column(lines: Lines, rows: list[Row]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from .table import Array
 
 _LF, _CR = b"\n\r"
+_PADDING = re.compile(r'("[^"]*")|^ +| +(?=[ \r\n]|$)')  # The group keeps a quoted cell.
 
 
 class Lines:
@@ -45,6 +47,11 @@ class Lines:
         for block in blocks(len(self) - first):
             bounds = self.bounds[first + block.start : first + block.stop + 1].tolist()
             yield from (self.data[start:stop].decode() for start, stop in pairwise(bounds))
+
+    def squeezed(self) -> Lines:
+        """Return the same lines without the spaces that align their cells."""
+        lines = [_PADDING.sub(r"\1", line).encode() for line in self.onward(0)]
+        return Lines(b"".join(lines), np.cumsum([0, *map(len, lines)]))
 
     def hold(self, character: str) -> bool:
         return self.data.find(character.encode(), self.bounds[0]) >= 0
