@@ -1,6 +1,7 @@
 """Parquet and .npy tables."""
 
 import datetime
+import gzip
 import tracemalloc
 from decimal import Decimal
 from pathlib import Path
@@ -55,6 +56,14 @@ def test_parquet_keeps_its_rows_and_types(parquet):
     assert Path("out.csv").read_text().splitlines()[1] == (
         "0001,0,7.0,1.5,true,2024-01-31,[1],it's,0,it's"
     )
+
+
+@pytest.mark.parametrize(("name", "separator"), [("o.tsv.gz", b"\t"), ("O.CSV.GZ", b",")])
+def test_a_gzipped_output_has_the_format_that_its_name_says(parquet, name, separator):
+    parquet.write_table(arrow({"x": X[:, 0]}), "in.parquet")
+    fit(Path("in.parquet"), "-o", name)
+    assert gzip.decompress(Path(name).read_bytes()).startswith(b"x" + separator + b"cluster")
+    assert "not .json" in refusal(Path("in.parquet"), "-o", "o.json.gz")
 
 
 def test_row_groups_stay_in_order(parquet):

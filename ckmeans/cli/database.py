@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .table import format_suffix
+
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from pathlib import Path
@@ -61,15 +63,18 @@ class Database:
         values = [*(f"c{j}" for j in range(len(table.names))), *added]
         names = [*table.names, *table.added_names(classes is not None)]
         columns = (f"{v} AS {_identifier(n)}" for v, n in zip(values, names, strict=True))
+        options = _COPY_OPTIONS.get(format_suffix(path), "FORMAT csv")
+        if path.suffix.lower() == ".gz":
+            options += ", COMPRESSION gzip"
         self.run(
             f"COPY (SELECT {', '.join(columns)} FROM source POSITIONAL JOIN labels)"
-            f" TO {literal(str(path))} ({_COPY_OPTIONS.get(path.suffix.lower(), 'FORMAT csv')})"
+            f" TO {literal(str(path))} ({options})"
         )
 
 
 def check_export(path: Path) -> None:
-    if path.suffix.lower() in (".npy", ".xlsx", ".xls", ".json"):
-        raise ValueError(f"The output can be .csv, .tsv or .parquet, but not {path.suffix}.")
+    if (suffix := format_suffix(path)) in (".npy", ".xlsx", ".xls", ".json"):
+        raise ValueError(f"The output can be .csv, .tsv or .parquet, but not {suffix}.")
 
 
 def literal(text: str) -> str:

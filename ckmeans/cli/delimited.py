@@ -12,6 +12,7 @@ from .database import Database, literal, path_literal
 from .layout import find_layout, parse
 from .lines import Lines
 from .sql import SqlTable
+from .table import format_suffix
 from .terminal import counted
 from .text import UTF_8
 
@@ -157,8 +158,8 @@ class DelimitedTable(SqlTable):
         return ""
 
     def check_output(self, path: Path) -> None:
-        if path.suffix.lower() in (".parquet", ".npy", ".xlsx", ".xls", ".json"):
-            raise ValueError(f"The output is text like the input, so it cannot be {path.suffix}.")
+        if (suffix := format_suffix(path)) in (".parquet", ".npy", ".xlsx", ".xls", ".json"):
+            raise ValueError(f"The output is text like the input, so it cannot be {suffix}.")
 
     def write(self, path: Path, labels: Array, classes: list[str] | None) -> None:
         names = self.added_names(classes is not None)

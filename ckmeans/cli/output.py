@@ -28,7 +28,7 @@ def drafts(source: Path, *targets: Path | None) -> Iterator[dict[Path, Path]]:
                 raise ValueError(f"{target} is the input. Give the output another name.")
             if any(target.resolve() == other.resolve() for other in paths):
                 raise ValueError(f"{target} is named for two outputs. Give each its own name.")
-            paths[target] = Path(stack.enter_context(_folder_for(target)), f"draft{target.suffix}")
+            paths[target] = Path(stack.enter_context(_folder_for(target)), target.name)
         yield paths
         for target, draft in paths.items():
             _publish(draft, target)

@@ -65,6 +65,11 @@ class Table(ABC):
         return [name, f"{name}_class"] if with_classes else [name]
 
 
+def format_suffix(path: Path) -> str:
+    """Return the suffix that names a file's format: .tsv for a.tsv.gz."""
+    return (path.with_suffix("") if path.suffix.lower() in (".gz", ".zst") else path).suffix.lower()
+
+
 def folded(name: str) -> str:
     """Return a name without what typing it may change: case, outer spaces, composed accents."""
     return unicodedata.normalize("NFKC", name).strip().casefold()
