@@ -58,6 +58,36 @@ def test_parquet_keeps_its_rows_and_types(parquet):
     )
 
 
+def test_a_pandas_frame_keeps_its_index_and_time_zone(parquet):
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame(
+        {
+            "größe": pd.array(X[:, 0], "Int16"),
+            "when": pd.date_range("2024-01-01", periods=4, tz="Europe/Berlin", unit="ns"),
+            "month": pd.period_range("2024-01", periods=4, freq="2M"),
+            "took": pd.to_timedelta([1, 5, 2, 9], "s").as_unit("ms"),
+            "kind": pd.Categorical([*"abab"]),
+        },
+        index=pd.Index([5, 3, 9, 1], name="it's"),
+    )
+    frame.to_parquet("in.parquet")
+    assert fit(Path("in.parquet"), "-o", "out.parquet")["columns"] == ["größe"]
+    written = pd.read_parquet("out.parquet")
+    assert [*written] == [*frame, "cluster"]
+    pd.testing.assert_frame_equal(written.iloc[:, :3], frame.iloc[:, :3])
+    assert written["took"].tolist() == [1000, 5000, 2000, 9000]
+    assert written["kind"].tolist() == [*"abab"]
+    assert fit(Path("out.parquet"))["columns"] == ["größe"]
+    assert fit(Path("in.parquet"), "--columns", "took", "-k", 1)["centers"] == [[4250]]
+
+
+def test_parquet_keeps_its_metadata_but_no_outdated_schema(parquet):
+    metadata = {b"it's": b"\xff\0'\\x41", b"empty": b""}
+    parquet.write_table(arrow({"x": X[:, 0]}).replace_schema_metadata(metadata), "in.parquet")
+    fit(Path("in.parquet"), "-o", "out.parquet")
+    assert parquet.read_metadata("out.parquet").metadata == metadata
+
+
 @pytest.mark.parametrize(("name", "separator"), [("o.tsv.gz", b"\t"), ("O.CSV.GZ", b",")])
 def test_a_gzipped_output_has_the_format_that_its_name_says(parquet, name, separator):
     parquet.write_table(arrow({"x": X[:, 0]}), "in.parquet")

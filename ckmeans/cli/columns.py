@@ -89,6 +89,8 @@ def select(table: Table, options: Namespace, seed_column: int | None) -> Selecti
             reasons[j] = "empty"
         elif not asked and _RESULT.fullmatch(table.names[j]):
             reasons[j] = "an earlier result"
+        elif not asked and table.names[j] in table.not_features:
+            reasons[j] = table.not_features[table.names[j]]
         elif n_others[i]:
             enough = 1 if asked else n_others[i]
             is_numeric = n_numbers[i] >= enough and not _is_identifier(table, j)

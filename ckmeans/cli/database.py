@@ -54,7 +54,14 @@ class Database:
                 raise KeyboardInterrupt from error
             raise
 
-    def export(self, path: Path, table: Table, labels: Array, classes: list[str] | None) -> None:
+    def export(
+        self,
+        path: Path,
+        table: Table,
+        labels: Array,
+        classes: list[str] | None,
+        metadata: dict[str, bytes] | None = None,
+    ) -> None:
         """Write the view `source` with the added columns, in the format that the name says."""
         self.connection.register("labels", {"label": labels})
         added = ["nullif(labels.label, -1)"]
@@ -66,6 +73,9 @@ class Database:
         options = _COPY_OPTIONS.get(format_suffix(path), "FORMAT csv")
         if path.suffix.lower() == ".gz":
             options += ", COMPRESSION gzip"
+        if metadata and format_suffix(path) == ".parquet":
+            pairs = (f"{literal(key)}: {_blob(value)}" for key, value in metadata.items())
+            options += f", KV_METADATA {{{', '.join(pairs)}}}"
         self.run(
             f"COPY (SELECT {', '.join(columns)} FROM source POSITIONAL JOIN labels)"
             f" TO {literal(str(path))} ({options})"
@@ -84,6 +94,10 @@ def literal(text: str) -> str:
 def path_literal(path: Path) -> str:
     """Name one local file, where DuckDB would take a pattern or a URL."""
     return literal(glob.escape(str(path.absolute())))
+
+
+def _blob(data: bytes) -> str:
+    return "'" + "".join(f"\\x{byte:02x}" for byte in data) + "'::BLOB"
 
 
 def _identifier(name: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from .table import Array
 
 _NUMERIC = re.compile(r"BOOLEAN|U?(\w+INT|INTEGER)|FLOAT|DOUBLE|DECIMAL\(.*\)")
+# These list the input's columns, so a reader that trusts them would refuse or hide the new ones.
+_SCHEMAS = (b"ARROW:schema", b"org.apache.spark.sql.parquet.row.metadata", b"parquet.avro.schema")
 
 
 class ParquetTable(SqlTable):
@@ -24,12 +27,15 @@ class ParquetTable(SqlTable):
         try:
             schema = database.run(f"DESCRIBE FROM {file}")
             [(n_rows,)] = database.run(f"SELECT count(*) FROM {file}")
+            pairs = database.run(f"SELECT key, value FROM parquet_kv_metadata({path_literal(path)})")
         except database.errors as error:
             raise ValueError(f"{path} cannot be read as Parquet: {error}") from error
         super().__init__(database, [name for name, *_ in schema], n_rows, options)
         self.typed = frozenset(
             j for j, column in enumerate(schema) if _NUMERIC.fullmatch(column[1])
         )
+        self.metadata = {key.decode(): value for key, value in pairs if key not in _SCHEMAS}
+        self.not_features = _not_features(self.metadata.get("pandas", b"{}"))
         self.mark = self.mark or "."
         aliases = [f"c{j}" for j in range(len(schema))]
         cells = (c if j in self.typed else f"{c}::VARCHAR AS {c}" for j, c in enumerate(aliases))
@@ -44,4 +50,17 @@ class ParquetTable(SqlTable):
         check_export(path)
 
     def write(self, path: Path, labels: Array, classes: list[str] | None) -> None:
-        self.database.export(path, self, labels, classes)
+        self.database.export(path, self, labels, classes, self.metadata)
+
+
+def _not_features(pandas_metadata: bytes) -> dict[str, str]:
+    """Describe the columns that Parquet may store as plain numbers, but pandas does not."""
+    frame = json.loads(pandas_metadata)
+    reasons = {}
+    for column in frame.get("columns", []):
+        name = column.get("field_name", column["name"])
+        if name in frame["index_columns"]:
+            reasons[name] = "the index"
+        elif column["numpy_type"].startswith(("timedelta", "duration", "period")):
+            reasons[name] = column["numpy_type"]
+    return reasons

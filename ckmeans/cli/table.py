@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Iterator, Mapping, Sequence
     from pathlib import Path
 
     from numpy.typing import NDArray
@@ -29,6 +29,8 @@ class Table(ABC):
     n_rows: int
     notes: Sequence[str] = ()
     """What the user should know of how the file was read."""
+    not_features: Mapping[str, str] = {}
+    """By name, why the file itself speaks against clustering a column."""
 
     @abstractmethod
     def numbers(self, columns: list[int]) -> Array:
