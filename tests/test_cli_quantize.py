@@ -59,6 +59,15 @@ def test_a_turned_photograph_comes_out_upright(name):
     assert 0x0112 not in result.getexif()
 
 
+@pytest.mark.parametrize("name", ["in.png", "in.jpg", "in.tiff"])
+@pytest.mark.parametrize(("orientation", "dpi"), [(3, (300, 100)), (6, (100, 300))])
+def test_the_resolution_turns_with_the_photograph(name, orientation, dpi):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    result = quantized(Image.fromarray(NOISE), 4, name, exif=exif, dpi=(300, 100))
+    assert result.info["dpi"] == pytest.approx(dpi, abs=0.02)
+
+
 def test_the_colour_profile_and_resolution_are_kept():
     cms = pytest.importorskip("PIL.ImageCms")
     profile = cms.ImageCmsProfile(cms.createProfile("sRGB")).tobytes()

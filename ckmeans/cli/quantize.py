@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from ..image import quantize
 from . import terminal
@@ -45,12 +45,15 @@ def _read(path: Path) -> tuple[Array, dict[str, Any]]:
             # A camera's MPO is a photograph followed by its previews.
             if getattr(image, "n_frames", 1) > 1 and image.format != "MPO":
                 raise ValueError(f"{path} has several frames. Save the one to quantize by itself.")
+            is_sideways = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
             ImageOps.exif_transpose(image, in_place=True)
         except UnidentifiedImageError as error:
             raise ValueError(f"{path} is not an image that Pillow can read.") from error
         except (OSError, SyntaxError) as error:
             raise ValueError(f"{path} is damaged: {error}") from error
     metadata = {key: image.info[key] for key in ("dpi", "icc_profile") if image.info.get(key)}
+    if is_sideways and "dpi" in metadata:
+        metadata["dpi"] = metadata["dpi"][::-1]
     # A palette is RGB, and a profile names its colour space at this offset.
     if metadata.get("icc_profile", b"")[16:20] != b"RGB ":
         metadata.pop("icc_profile", None)
