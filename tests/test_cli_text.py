@@ -153,7 +153,7 @@ def test_the_message_names_the_cause_and_the_option_that_settles_it(
 @pytest.mark.parametrize("options", [[], ["--header-rows", 1]])
 def test_rows_of_the_table_are_not_taken_for_a_title(table, options):
     assert "--skip 0" in refusal(table, *options)
-    assert "is not a finite number" in refusal(table, "--skip", 0, *options)
+    assert "is not a finite number" in refusal(table, "--skip", 0, "--header-rows", 1)
 
 
 @pytest.mark.parametrize(

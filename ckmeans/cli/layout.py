@@ -185,8 +185,8 @@ class _Survey:
             if rest and len(self.numeric) > 1 and self._is_names(rest[0]):
                 raise ValueError(
                     f"Lines {first.start + 1} and {rest[0].start + 1} both hold text above the"
-                    " numbers. If both belong to the header, give --header-rows 2, and if the"
-                    f" first is a title, --skip {rest[0].start}."
+                    " numbers. Give --header-rows 2 if both belong to the header, --header-rows 1"
+                    f" if the second is data, or --skip {rest[0].start} if the first is a title."
                 )
             return 1
         numbers = self._numbers(first)
