@@ -23,11 +23,12 @@ _SCHEMAS = (b"ARROW:schema", b"org.apache.spark.sql.parquet.row.metadata", b"par
 class ParquetTable(SqlTable):
     def __init__(self, path: Path, folder: Path, options: Namespace) -> None:
         database = Database(folder)
-        file = f"read_parquet({path_literal(path)}, hive_partitioning=false)"
+        location = path_literal(path)
+        file = f"read_parquet({location}, hive_partitioning=false)"
         try:
             schema = database.run(f"DESCRIBE FROM {file}")
             [(n_rows,)] = database.run(f"SELECT count(*) FROM {file}")
-            pairs = database.run(f"SELECT key, value FROM parquet_kv_metadata({path_literal(path)})")
+            pairs = database.run(f"SELECT key, value FROM parquet_kv_metadata({location})")
         except database.errors as error:
             raise ValueError(f"{path} cannot be read as Parquet: {error}") from error
         super().__init__(database, [name for name, *_ in schema], n_rows, options)
