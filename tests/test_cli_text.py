@@ -89,6 +89,22 @@ def test_the_output_keeps_the_encoding(encoding, mark, named):
     assert Path("out.csv").read_bytes() == expected.encode(encoding)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("names", ["año;niño", "t °C;µm", "âge;à vide", "Ø;Å", "€;£"])
+@pytest.mark.parametrize("unit", ["", "€", "£"])
+def test_a_few_accents_or_signs_are_read_rightly(encoding, names, unit):
+    assert fit(f"{names}\n{unit}1;2\n{unit}5;7\n".encode(encoding))["columns"] == names.split(";")
+
+
+def test_utf_16_needs_no_byte_order_mark():
+    assert fit("x,y\n1,2\n5,7\n".encode("utf-16-le"))["columns"] == ["x", "y"]
+
+
+def test_another_code_page_is_written_back_as_it_was():
+    fit("Łódź;część\n1;2\n".encode("cp1250"), "-k", 1, "-o", "out.csv")
+    assert Path("out.csv").read_bytes() == "Łódź;część;cluster\n1;2;0\n".encode("cp1250")
+
+
 def test_a_named_encoding_is_used_or_refused():
     table = "рост,вес\n1,2\n5,7\n".encode("cp1251")
     assert fit(table, "--encoding", "cp1251")["columns"] == ["рост", "вес"]

@@ -13,14 +13,10 @@ if TYPE_CHECKING:
     from pathlib import Path
     from typing import BinaryIO
 
-    from charset_normalizer import CharsetMatch
-
 UTF_8 = ("ascii", "utf-8")
-# What spreadsheets save. Among all codecs, a table's few accents often fit an exotic one best.
-_ENCODINGS = (
-    "ascii utf_8 utf_16 utf_16_le utf_32 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255"
-    " cp1256 cp1257 cp932 cp949 cp950 gb18030"
-).split()
+# A table has too few letters to tell code pages apart. Given more to choose from,
+# charset-normalizer takes prices in UTF-8 for Korean, and Spanish names for Chinese.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
 _BIG_ENDIAN = (codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 
@@ -58,17 +54,11 @@ def _detect(data: bytes) -> str:
     matches = from_bytes(data, threshold=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
     if not matches:
         raise ValueError(
-            "The file is not a CSV, TSV, Parquet or .npy table, or its encoding is unusual."
-            " If it is text, name the encoding with --encoding."
+            "The file is not a CSV, TSV, Parquet or .npy table, or it is in neither Unicode nor"
+            " cp1252. If it is text, name the encoding with --encoding, such as cp1251 or cp932."
         )
-    return min(matches, key=_rank).encoding
-
-
-def _rank(match: CharsetMatch) -> tuple[bool, float, bool]:
-    # The library ranks for prose. It takes a table of prices in UTF-8 for Japanese, and among
-    # code pages that fit equally it does not prefer the commonest.
-    names = match.could_be_from_charset
-    return "utf_8" not in names, round(match.chaos, 2), "cp1252" not in names
+    # Valid UTF-8 is no accident, but the library may still prefer its signs garbled as cp1252.
+    return min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset).encoding
 
 
 def _keeping_mark(encoding: str, data: bytes) -> str:
