@@ -264,6 +264,10 @@ def test_rows_with_missing_values_are_reported_and_kept(cell):
     assert Path("out.csv").read_text() == f"x,y,cluster\n{cell},3,\n1,2,0\n7,8,0\n"
 
 
+def test_a_gap_in_aligned_columns_is_named():
+    assert "(line 3) has 1 cell" in refusal("   a    b\n 1.0  2.0\n 2.0\n10.0  9.0\n11.0  9.0\n")
+
+
 def test_single_spaces_may_enclose_an_empty_cell():
     result = fit("x y z\n1  3\n1 2 3\n7 8 9\n")
     assert (result["rows"], result["rows_missing"]) == (2, 1)

@@ -113,7 +113,9 @@ def _find_separator(lines: Lines, first: int) -> str:
 
     merits = {separator: merit(separator) for separator in _SEPARATORS}
     best = max(merits, key=merits.__getitem__)
-    return best if merits[best][1] or not merit(" ")[1] else " "
+    digits = merits[best][1]
+    splits = digits and lines.hold(best)
+    return best if splits or merit(" ")[1] <= digits else " "
 
 
 def _is_aligned(rows: list[Row]) -> bool:
