@@ -181,6 +181,7 @@ def test_rows_of_the_table_are_not_taken_for_a_title(table, options):
         "store,7043,5877\nA,1,2\nB,2,2\nC,8,9\n",
         "0\n101.5\n102.5\n108.1\n",
         "0\n-0.5\n0.25\n1.5\n",
+        "0,1,2\n10,25,37\n90,61,12\n55,70,20\n",
         ",0,1\n7,1,2\n3,2,1\n5,8,9\n",
     ],
 )

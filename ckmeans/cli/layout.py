@@ -242,7 +242,8 @@ def _counts(cells: list[str], below: list[str]) -> bool:
     if not all(map(str.isdecimal, cells)):
         return False
     steps = _steps(cells)
-    return len(steps) == 1 and min(steps) > 0 and (len(cells) >= 5 or _are_fractions(below))
+    is_long = len(cells) >= 5 or cells[:3] == ["0", "1", "2"]
+    return len(steps) == 1 and min(steps) > 0 and (is_long or _are_fractions(below))
 
 
 def _stands_out(cells: list[str], body: list[list[str]]) -> bool:
@@ -261,7 +262,8 @@ def _stands_out(cells: list[str], body: list[list[str]]) -> bool:
 def _is_far(row: Array, others: Array) -> bool:
     """Whether a row lies outside the others' range in every column, by several times its width."""
     low, high = others.min(axis=0), others.max(axis=0)
-    return bool((np.maximum(low - row, row - high) / 3 > high - low).all())
+    with np.errstate(over="ignore"):
+        return bool((np.maximum(low - row, row - high) > 3 * (high - low)).all())
 
 
 def _is_whole(cell: str) -> bool:
