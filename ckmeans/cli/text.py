@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 UTF_8 = ("ascii", "utf-8")
 # A table has too few letters to tell code pages apart. Given more to choose from,
 # charset-normalizer takes prices in UTF-8 for Korean, and Spanish names for Chinese.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
+# Of those that fit, the first is taken.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "utf_16_le"]
 _BIG_ENDIAN = (codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 
@@ -57,8 +58,8 @@ def _detect(data: bytes) -> str:
             "The file is not a CSV, TSV, Parquet or .npy table, or it is in neither Unicode nor"
             " cp1252. If it is text, name the encoding with --encoding, such as cp1251 or cp932."
         )
-    # Valid UTF-8 is no accident, but the library may still prefer its signs garbled as cp1252.
-    return min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset).encoding
+    # The library ranks for prose, and would read the UTF-8 of a euro sign as cp1252.
+    return min((match.encoding for match in matches), key=_ENCODINGS.index)
 
 
 def _keeping_mark(encoding: str, data: bytes) -> str:
