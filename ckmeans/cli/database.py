@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .table import format_suffix
+
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from pathlib import Path
@@ -52,7 +54,14 @@ class Database:
                 raise KeyboardInterrupt from error
             raise
 
-    def export(self, path: Path, table: Table, labels: Array, classes: list[str] | None) -> None:
+    def export(
+        self,
+        path: Path,
+        table: Table,
+        labels: Array,
+        classes: list[str] | None,
+        metadata: dict[str, bytes] | None = None,
+    ) -> None:
         """Write the view `source` with the added columns, in the format that the name says."""
         self.connection.register("labels", {"label": labels})
         added = ["nullif(labels.label, -1)"]
@@ -61,15 +70,21 @@ class Database:
         values = [*(f"c{j}" for j in range(len(table.names))), *added]
         names = [*table.names, *table.added_names(classes is not None)]
         columns = (f"{v} AS {_identifier(n)}" for v, n in zip(values, names, strict=True))
+        options = _COPY_OPTIONS.get(format_suffix(path), "FORMAT csv")
+        if path.suffix.lower() == ".gz":
+            options += ", COMPRESSION gzip"
+        if metadata and format_suffix(path) == ".parquet":
+            pairs = (f"{literal(key)}: {_blob(value)}" for key, value in metadata.items())
+            options += f", KV_METADATA {{{', '.join(pairs)}}}"
         self.run(
             f"COPY (SELECT {', '.join(columns)} FROM source POSITIONAL JOIN labels)"
-            f" TO {literal(str(path))} ({_COPY_OPTIONS.get(path.suffix.lower(), 'FORMAT csv')})"
+            f" TO {literal(str(path))} ({options})"
         )
 
 
 def check_export(path: Path) -> None:
-    if path.suffix.lower() in (".npy", ".xlsx", ".xls", ".json"):
-        raise ValueError(f"The output can be .csv, .tsv or .parquet, but not {path.suffix}.")
+    if (suffix := format_suffix(path)) in (".npy", ".xlsx", ".xls", ".json"):
+        raise ValueError(f"The output can be .csv, .tsv or .parquet, but not {suffix}.")
 
 
 def literal(text: str) -> str:
@@ -79,6 +94,10 @@ def literal(text: str) -> str:
 def path_literal(path: Path) -> str:
     """Name one local file, where DuckDB would take a pattern or a URL."""
     return literal(glob.escape(str(path.absolute())))
+
+
+def _blob(data: bytes) -> str:
+    return "'" + "".join(f"\\x{byte:02x}" for byte in data) + "'::BLOB"
 
 
 def _identifier(name: str) -> str:

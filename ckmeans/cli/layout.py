@@ -1,18 +1,20 @@
 """Finds the separator, the title and the header from the first lines of a text file.
 
 DuckDB's sniffer would split `1,5;2,5` at the commas, and drop the rows that do not fit its guess.
-Here the numbers decide, and a row is taken for a title only if a header follows it or it is a
-single cell of text.
+Here the numbers decide, and a row is taken for a title only if it can be neither the header nor
+data.
 """
 
 from __future__ import annotations
 
 import csv
 from collections import Counter
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
-from .cells import is_number, missing_words
+import numpy as np
+
+from .cells import is_number, missing_words, to_number
 from .table import unnamed
 from .terminal import counted
 
@@ -21,9 +23,11 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
     from .lines import Lines
+    from .table import Array
 
 _SEPARATORS = ",;\t|"
 _SAMPLE = 200  # rows
+_FEWEST, _WIDEST = 3, 20  # rows and columns that show what the data is like
 _YEARS = {str(year) for year in range(1900, 2101)}
 
 
@@ -39,6 +43,8 @@ class Row(NamedTuple):
 
 
 class Layout(NamedTuple):
+    lines: Lines
+    """The file's lines, with one separator between two cells."""
     separator: str
     names: list[str]
     header: list[Row]
@@ -62,6 +68,8 @@ def parse(lines: Iterable[str], separator: str, first: int = 0) -> Iterator[Row]
 def find_layout(lines: Lines, options: Namespace) -> Layout:
     skip = options.skip or 0
     separator = options.separator or _find_separator(lines, skip)
+    if separator == " " and _is_aligned(_sample(lines, separator, skip)):
+        lines = lines.squeezed()
     rows = _sample(lines, separator, skip)
     if not rows:
         raise ValueError("The table has no rows.")
@@ -76,7 +84,8 @@ def find_layout(lines: Lines, options: Namespace) -> Layout:
     named = max(header, key=lambda row: len({*row.cells} - {""}), default=None)
     cells = [""] * survey.width if named is None else named.cells
     names = [cell or unnamed(j) for j, cell in enumerate(cells)]
-    return Layout(separator, names, header, named, header[-1].stop if header else first.start)
+    top = header[-1].stop if header else first.start
+    return Layout(lines, separator, names, header, named, top)
 
 
 def _sample(lines: Lines, separator: str, first: int, size: int = _SAMPLE) -> list[Row]:
@@ -104,7 +113,16 @@ def _find_separator(lines: Lines, first: int) -> str:
 
     merits = {separator: merit(separator) for separator in _SEPARATORS}
     best = max(merits, key=merits.__getitem__)
-    return best if merits[best][1] or not merit(" ")[1] else " "
+    digits = merits[best][1]
+    splits = digits and lines.hold(best)
+    return best if splits or merit(" ")[1] <= digits else " "
+
+
+def _is_aligned(rows: list[Row]) -> bool:
+    """Whether runs of spaces pad the cells. If they enclose empty ones, the rows need them all."""
+    padded = Counter(len(row.cells) for row in rows)
+    bare = Counter(row.n_filled for row in rows)
+    return bare != padded and max(bare.values()) >= max(padded.values())
 
 
 def _check_one_column(lines: Lines, rows: list[Row]) -> None:
@@ -141,7 +159,15 @@ class _Survey:
                 if header is None or row.n_filled + apart > header.n_filled:
                     header = row
         if header is not None:
-            return max(0, min(self.rows.index(header), self.rows.index(data) - n_header))
+            n_title = max(0, min(self.rows.index(header), self.rows.index(data) - n_header))
+            if rival := next(filter(self._fits_table, self.rows[:n_title]), None):
+                top = self.rows[n_title]
+                raise ValueError(
+                    f"The table may start at line {rival.start + 1} or at line {top.start + 1}."
+                    f" Give --skip {rival.start} for the first, or --skip {top.start} if all"
+                    " above the second is a title."
+                )
+            return n_title
         first = next((row for row in self.rows if not self._is_title(row)), data)
         if len(first.cells) != self.width:
             raise ValueError(
@@ -161,16 +187,23 @@ class _Survey:
             if rest and len(self.numeric) > 1 and self._is_names(rest[0]):
                 raise ValueError(
                     f"Lines {first.start + 1} and {rest[0].start + 1} both hold text above the"
-                    " numbers. If both belong to the header, give --header-rows 2."
+                    " numbers. Give --header-rows 2 if both belong to the header, --header-rows 1"
+                    f" if the second is data, or --skip {rest[0].start} if the first is a title."
                 )
             return 1
         numbers = self._numbers(first)
-        below = [row.cells[j] for row in rest for j in self.numeric if is_number(first.cells[j])]
+        places = [j for j in self.numeric if is_number(first.cells[j])]
+        body = [[row.cells[j] for j in places] for row in rest]
+        below = [*chain(*body)]
         years = bool(numbers and below) and _YEARS.issuperset(numbers) and _YEARS.isdisjoint(below)
         if years and _steps(numbers) in ({1}, {-1}):
             return 1
+        # pandas numbers both the columns and the rows of an array from 0.
+        indexed = first.cells == ["", *map(str, range(self.width - 1))]
+        if indexed and rest and rest[0].cells[0] == "0":
+            return 1
         has_text = any(self._is_text(first.cells[j]) for j in self.numeric)
-        if years or has_text or _counts(numbers, below):
+        if years or indexed or has_text or _counts(numbers, below) or _stands_out(numbers, body):
             raise ValueError(
                 f"Line {first.start + 1} may be a header or a row of data. Give --header-rows 1"
                 " if it names the columns, and otherwise --header-rows 0."
@@ -189,6 +222,13 @@ class _Survey:
         texts = sum(self._is_text(row.cells[j]) for j in self.numeric)
         return texts > len(self._numbers(row))
 
+    def _fits_table(self, row: Row) -> bool:
+        """Whether a row may be the header or data. A title that is padded to fit ends early."""
+        if len(row.cells) != self.width:
+            return False
+        is_padded = self.width > 1 and not any(row.cells[max(1, self.numeric[-1]) :])
+        return bool(self._numbers(row)) or not is_padded
+
     def _is_title(self, row: Row) -> bool:
         return len(row.cells) != self.width and row.n_filled == 1 and self._is_text(row.cells[0])
 
@@ -202,5 +242,33 @@ def _counts(cells: list[str], below: list[str]) -> bool:
     if not all(map(str.isdecimal, cells)):
         return False
     steps = _steps(cells)
-    unlike = len(cells) >= 5 or 2 * sum(cell.lstrip("-").isdecimal() for cell in below) < len(below)
-    return len(steps) == 1 and min(steps) > 0 and unlike
+    is_long = len(cells) >= 5 or cells[:3] == ["0", "1", "2"]
+    return len(steps) == 1 and min(steps) > 0 and (is_long or _are_fractions(below))
+
+
+def _stands_out(cells: list[str], body: list[list[str]]) -> bool:
+    """Whether numbers differ as names do, and are unlike the rows below in form or in size."""
+    cells, body = cells[:_WIDEST], [row[:_WIDEST] for row in body]
+    body = [row for row in body if all(map(is_number, row))]
+    if not cells or len({*cells}) < len(cells) or len(body) < _FEWEST:
+        return False
+    if all(map(_is_whole, cells)) and all(map(_are_fractions, body)):
+        return True
+    # The decimal mark is not known yet, so each that fits must agree.
+    readings = (np.vectorize(to_number)([cells, *body], mark) for mark in ".,")
+    return {_is_far(rows[0], rows[1:]) for rows in readings if np.isfinite(rows).all()} == {True}
+
+
+def _is_far(row: Array, others: Array) -> bool:
+    """Whether a row lies outside the others' range in every column, by several times its width."""
+    low, high = others.min(axis=0), others.max(axis=0)
+    with np.errstate(over="ignore"):
+        return bool((np.maximum(low - row, row - high) > 3 * (high - low)).all())
+
+
+def _is_whole(cell: str) -> bool:
+    return cell.lstrip("-").isdecimal()
+
+
+def _are_fractions(cells: list[str]) -> bool:
+    return 2 * sum(map(_is_whole, cells)) < len(cells)

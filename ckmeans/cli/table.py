@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Iterator, Mapping, Sequence
     from pathlib import Path
 
     from numpy.typing import NDArray
@@ -29,6 +29,8 @@ class Table(ABC):
     n_rows: int
     notes: Sequence[str] = ()
     """What the user should know of how the file was read."""
+    not_features: Mapping[str, str] = {}
+    """By name, why the file itself speaks against clustering a column."""
 
     @abstractmethod
     def numbers(self, columns: list[int]) -> Array:
@@ -63,6 +65,11 @@ class Table(ABC):
         names = ["cluster", *(f"cluster_{i + 2}" for i in range(len(taken)))]
         name = next(name for name in names if not taken & {name, f"{name}_class"})
         return [name, f"{name}_class"] if with_classes else [name]
+
+
+def format_suffix(path: Path) -> str:
+    """Return the suffix that names a file's format: .tsv for a.tsv.gz."""
+    return (path.with_suffix("") if path.suffix.lower() in (".gz", ".zst") else path).suffix.lower()
 
 
 def folded(name: str) -> str:
