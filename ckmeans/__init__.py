@@ -7,14 +7,18 @@ from ._config import VERSION as __version__
 from ._config import show_config
 from ._lloyd import Step
 from .assignment import assign
+from .fuzzy import FuzzyCMeans
 from .kmeans import KMeans, k_means
+from .medoids import KMedoids
 from .minibatch import MiniBatchKMeans
 from .seeded import SeededKMeans
 from .seeding import kmeans_plusplus, min_max, robin
 from .selection import Selection, choose_k
 
 __all__ = [
+    "FuzzyCMeans",
     "KMeans",
+    "KMedoids",
     "MiniBatchKMeans",
     "SeededKMeans",
     "Selection",

@@ -33,6 +33,10 @@ cdef extern from "kernels/kernels.h" nogil:
         double* value
         int64_t count
 
+    ctypedef struct Client "ck_client":
+        double weight, first, second
+        int32_t label, runner_up
+
     ctypedef struct Frame "ck_frame":
         double* origin
         float* single_origin
@@ -105,11 +109,20 @@ cdef extern from "kernels/kernels.h" nogil:
         void (*distances)(const Batch*, const double*, int64_t, const int32_t*, double*) nogil
         void (*panel_distances)(Batch*, const double*, double*) nogil
         void (*norms)(const Batch*, double*) nogil
+        void (*manhattan)(const Batch*, const double*, double*) nogil
         void (*pairwise)(
             const double*, const double*, int64_t, const double*, int64_t, double, int, double*,
             uint8_t*
         ) nogil
         void (*add_panel)(const double*, int64_t, double*, double*) nogil
+        void (*add_differences)(
+            const double*, int64_t, int64_t, const double*, int64_t, int, double*
+        ) nogil
+        void (*tally_swaps)(const double*, const Client*, int64_t, double*) nogil
+        void (*fuzzify)(double*, int64_t, double, const double*, double*, double*) nogil
+        void (*add_pulls)(
+            const double*, int64_t, int64_t, const double*, int64_t, const double*, double*
+        ) nogil
         void (*sparse_products)(const Entries*, const double*, int64_t, double*) nogil
         void (*long_norm)(const double*, int64_t, double*) nogil
         void (*accumulate)(const Batch*, const double*, int, const int32_t*, double*) nogil

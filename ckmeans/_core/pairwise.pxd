@@ -9,6 +9,7 @@ from .isa cimport PANEL
 cdef struct Pairwise:
     const Data* data
     int thread
+    bint manhattan  # off, unless set after `open_pairwise`
     const int64_t* rows
     int64_t count
     double* out  # count x PANEL

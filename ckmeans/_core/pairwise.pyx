@@ -1,11 +1,14 @@
-"""Distances between rows of X: Euclidean and not squared, or 2 (1 - cos).
+"""Distances between rows of X: Euclidean and not squared, 2 (1 - cos), or Manhattan.
 
-They come from |x|^2 + |y|^2 - 2 x.y in float64, with dense rows shifted to the block's first.
-Where that leaves less than 2^-16 of |x|^2, the definition is used instead. Elsewhere
+The first two come from |x|^2 + |y|^2 - 2 x.y in float64, with dense rows shifted to the block's
+first. Where that leaves less than 2^-16 of |x|^2, the definition is used instead. Elsewhere
 |x|^2 + |y|^2 <= 3 |x|^2 + 2 D, so cancellation costs a distance at most 17 of its 53 bits.
+
+Between sparse rows, the Manhattan distance is |x| + |y| less what their common columns save. The
+same rule serves, as |x| + |y| <= 2 |x| + D. Between dense rows nothing cancels.
 """
 
-from libc.math cimport NAN, sqrt
+from libc.math cimport NAN, fabs, sqrt
 from libc.string cimport memchr, memcpy, memset
 
 from .base cimport clamp, take, take_zeros
@@ -13,6 +16,7 @@ from .centers cimport read_center
 from .data cimport fetch_entries, fetch_floats, is_blank, lone_row
 from .distances cimport pair_distances
 from .isa cimport OF_DOUBLES, OF_SINGLES, PANEL_ROWS, Batch, Entries
+from .manhattan cimport describe_manhattan, manhattan_distances, manhattan_norm
 from .rows cimport is_sparse, prefetch_rows
 
 cdef double LEAST = 2.0 ** -16
@@ -48,6 +52,7 @@ cdef int64_t pairwise_bytes(const Data* data) noexcept nogil:
 cdef void open_pairwise(Pairwise* job, const Data* data, int thread, Arena* arena) noexcept nogil:
     cdef int64_t rows = pairwise_block(data) + PANEL_ROWS, d = data.rows.d
     job.data, job.thread, job.capacity, job.panel = data, thread, _lines(data), NULL
+    job.manhattan = False
     job.out = <double*>take_zeros(arena, rows * PANEL, sizeof(double))
     job.norms = <double*>take_zeros(arena, rows, sizeof(double))
     job.unsure = <uint8_t*>take(arena, rows, 1)
@@ -75,7 +80,7 @@ cdef void load_block(Pairwise* job, const int64_t* rows, int64_t count) noexcept
             job.norms[r] = _load_sparse(job, rows[r], &entries)
     elif job.panel != NULL:
         memset(job.origin, 0, data.rows.d * sizeof(double))
-        if not is_blank(data, rows[0]):
+        if not (job.manhattan or is_blank(data, rows[0])):
             _load_dense(job, rows, 1, job.origin, job.norms)
         prefetch_rows(&data.rows, rows, count)
         _load_dense(job, rows, count, job.values, job.norms)
@@ -83,10 +88,13 @@ cdef void load_block(Pairwise* job, const int64_t* rows, int64_t count) noexcept
 
 cdef double _load_sparse(const Pairwise* job, int64_t row, Entries* entries) noexcept nogil:
     """Return the norm. That of a blank row is NaN, which leaves its distances to `_settle`."""
-    cdef double norm = NAN
+    cdef double norm
     cdef Batch batch
-    if fetch_entries(job.data, job.thread, row, entries) != 0:
-        job.data.kernels.norms(lone_row(&batch, entries.value, entries.count), &norm)
+    if fetch_entries(job.data, job.thread, row, entries) == 0:
+        return NAN
+    if job.manhattan:
+        return manhattan_norm(entries.value, entries.count)
+    job.data.kernels.norms(lone_row(&batch, entries.value, entries.count), &norm)
     return norm
 
 
@@ -137,6 +145,7 @@ cdef void measure_panel(Pairwise* job, const int64_t* others, int count) noexcep
 cdef void _estimate_dense(Pairwise* job, const int64_t* others, int count) noexcept nogil:
     cdef int64_t d = job.data.rows.d, j, t
     cdef double* panel = job.panel
+    cdef double factor = 1 if job.manhattan else -2
     cdef double* values = job.values + (pairwise_block(job.data) + PANEL_ROWS) * d
     _load_dense(job, others, count, values, panel + d * PANEL)
     for j in range(count, PANEL):
@@ -144,7 +153,12 @@ cdef void _estimate_dense(Pairwise* job, const int64_t* others, int count) noexc
         panel[d * PANEL + j] = panel[d * PANEL]
     for t in range(d):
         for j in range(PANEL):
-            panel[t * PANEL + j] = -2 * values[j * d + t]
+            panel[t * PANEL + j] = factor * values[j * d + t]
+    if job.manhattan:
+        memset(job.unsure, False, job.count)
+        memset(job.out, 0, job.count * PANEL * sizeof(double))
+        job.data.kernels.add_differences(job.values, d, job.count, panel, d, True, job.out)
+        return
     job.data.kernels.pairwise(
         job.values, job.norms, job.count, panel, d, LEAST, not job.data.cosine, job.out, job.unsure
     )
@@ -162,16 +176,32 @@ cdef void _estimate_sparse(Pairwise* job, const int64_t* others, int count) noex
             job.lines[met], entries.value[met] = job.line_of[entries.column[i]], entries.value[i]
             met += job.lines[met] != 0
         entries.column, entries.count = job.lines, met
-        job.data.kernels.sparse_products(&entries, job.panel, PANEL, out)
+        if job.manhattan:
+            _sum_savings(&entries, job.panel, out)
+        else:
+            job.data.kernels.sparse_products(&entries, job.panel, PANEL, out)
         job.unsure[r] = False
         for i in range(count):
             out[i] += job.norms[r] + job.panel_norms[i]
             job.unsure[r] |= not out[i] > LEAST * job.norms[r]
-        for i in range(0 if job.data.cosine else count):
+        for i in range(count if _is_rooted(job) else 0):
             out[i] = sqrt(out[i])
     for i in range(1, used):
         job.line_of[job.column_of[i]] = 0
     memset(job.panel, 0, used * PANEL * sizeof(double))
+
+
+cdef void _sum_savings(const Entries* entries, const double* panel, double* out) noexcept nogil:
+    """Sum |x - y| - |x| - |y|, from a panel that holds -2 y."""
+    cdef const double* line
+    cdef int64_t i, j
+    cdef double x, y
+    memset(out, 0, PANEL * sizeof(double))
+    for i in range(entries.count):
+        line, x = panel + entries.column[i] * PANEL, entries.value[i]
+        for j in range(PANEL):
+            y = -0.5 * line[j]
+            out[j] += fabs(x - y) - (fabs(x) + fabs(y))
 
 
 cdef int32_t _scatter(Pairwise* job, const int64_t* others, int count) noexcept nogil:
@@ -202,17 +232,30 @@ cdef void _settle(Pairwise* job, const int64_t* others, int count) noexcept nogi
         size = 0
         for r in range(job.count):
             entry = job.out + r * PANEL + j
-            if not job.unsure[r] or _square(data, entry[0]) > 2 * LEAST * job.norms[r]:
+            if not job.unsure[r] or _square(job, entry[0]) > 2 * LEAST * job.norms[r]:
                 continue
             entry[0] = 0 if job.rows[r] == others[j] else 2
             job.listed[size], places[size] = job.rows[r], r
             size += job.rows[r] != others[j] and not is_blank(data, others[j])
         if size:
-            read_center(data, job.thread, others[j], job.point)
-            pair_distances(data, job.thread, job.listed, job.point, NULL, size, job.found)
+            _define(job, others[j], size)
         for r in range(size):
-            job.out[places[r] * PANEL + j] = job.found[r] if data.cosine else sqrt(job.found[r])
+            job.out[places[r] * PANEL + j] = sqrt(job.found[r]) if _is_rooted(job) else job.found[r]
 
 
-cdef inline double _square(const Data* data, double distance) noexcept nogil:
-    return distance if data.cosine else distance * distance
+cdef void _define(Pairwise* job, int64_t other, int64_t size) noexcept nogil:
+    """Measure the listed rows against another by the definition."""
+    read_center(job.data, job.thread, other, job.point)
+    if job.manhattan:
+        describe_manhattan(job.data, job.point)
+        manhattan_distances(job.data, job.thread, job.listed, size, job.point, job.found)
+    else:
+        pair_distances(job.data, job.thread, job.listed, job.point, NULL, size, job.found)
+
+
+cdef inline bint _is_rooted(const Pairwise* job) noexcept nogil:
+    return not (job.data.cosine or job.manhattan)
+
+
+cdef inline double _square(const Pairwise* job, double distance) noexcept nogil:
+    return distance * distance if _is_rooted(job) else distance

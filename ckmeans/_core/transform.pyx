@@ -2,7 +2,6 @@
 
 from libc.float cimport DBL_MAX, FLT_MAX
 from libc.math cimport sqrt
-from libc.stdint cimport int64_t
 
 from .base cimport NOT_FINITE, OK, Arena, ceil_div, new_arena, release, status_of, take
 from .centers cimport NORM
@@ -33,8 +32,8 @@ cdef Status transform(Data* data, const double* centers, int32_t k, void* out) n
     """Write n x k values, as float32 if `data.single`."""
     cdef Arena arena = new_arena()
     cdef bint sparse = is_sparse(&data.rows)
-    cdef int64_t n = data.rows.n, d = data.rows.d, j, t
-    cdef int64_t width = ceil_div(k, 8) * 8 if sparse else data.kernels.lanes
+    cdef int64_t n = data.rows.n, d = data.rows.d
+    cdef int64_t width = sparse_width(k) if sparse else data.kernels.lanes
     cdef int64_t padded = ceil_div(k, width) * width
     cdef double cost = padded * distance_cost(data) / 2
     cdef Transform job = Transform(
@@ -48,12 +47,8 @@ cdef Status transform(Data* data, const double* centers, int32_t k, void* out) n
         out=out,
     )
     cdef Status status = status_of(&arena) or check_centers(data, centers, k)
-    cdef double* panel = job.panels
-    while status == OK and panel < job.panels + padded * d:
-        for t in range(d):
-            for j in range(width):
-                panel[t * width + j] = centers[min(j, k - 1) * data.pitch + t]
-        panel, centers, k = panel + d * width, centers + min(width, k) * data.pitch, k - width
+    if status == OK:
+        fill_panels(data, centers, k, width, job.panels)
     status = status or parallel_for(
         data.team,
         _transform_sparse if sparse else _transform_dense,
@@ -63,6 +58,19 @@ cdef Status transform(Data* data, const double* centers, int32_t k, void* out) n
     )
     release(&arena)
     return status
+
+
+cdef void fill_panels(
+    const Data* data, const double* centers, int64_t k, int64_t width, double* panel
+) noexcept nogil:
+    """Put each `width` centres into the columns of a d x width panel. The last one pads."""
+    cdef int64_t j, t
+    while k > 0:
+        for t in range(data.rows.d):
+            for j in range(width):
+                panel[t * width + j] = centers[min(j, k - 1) * data.pitch + t]
+        panel, centers = panel + data.rows.d * width, centers + min(width, k) * data.pitch
+        k -= width
 
 
 cdef Status _transform_dense(void* context, int64_t block, int thread) noexcept nogil:
@@ -87,28 +95,44 @@ cdef Status _transform_dense(void* context, int64_t block, int thread) noexcept 
 
 
 cdef Status _transform_sparse(void* context, int64_t block, int thread) noexcept nogil:
-    """Use |x|^2 + |c|^2 - 2 x.c, and the definition where that loses more than four bits."""
     cdef Transform* job = <Transform*>context
     cdef const Data* data = job.data
     cdef double* found = job.products + thread * job.width
-    cdef double factor, norm, both, square
     cdef bint finite = True
-    cdef Entries entries
-    cdef Batch batch
-    cdef int64_t row
-    cdef int32_t j
+    cdef int64_t row, j
     for row in range(block * job.block, min((block + 1) * job.block, data.rows.n)):
-        factor = fetch_entries(data, thread, row, &entries)
-        data.kernels.norms(lone_row(&batch, entries.value, entries.count), &norm)
-        data.kernels.sparse_products(&entries, job.panels, job.width, found)
+        sparse_squares(data, thread, row, job.centers, job.k, job.panels, found)
         for j in range(job.k):
-            both = norm + job.centers[j * data.pitch + data.rows.d + NORM]
-            square = both - 2 * found[j]
-            if not both / 16 <= square <= DBL_MAX:
-                pair_distances(data, thread, &row, job.centers, &j, 1, &square)
-            found[j] = snap(square, factor) / 2 if data.cosine else sqrt(square)
+            found[j] = found[j] / 2 if data.cosine else sqrt(found[j])
         finite &= _store(job, found, row, 1, 0)
     return OK if finite else NOT_FINITE
+
+
+cdef void sparse_squares(
+    const Data* data,
+    int thread,
+    int64_t row,
+    const double* centers,
+    int32_t k,
+    const double* panel,
+    double* out,
+) noexcept nogil:
+    """Use |x|^2 + |c|^2 - 2 x.c, and the definition where that loses more than four bits.
+
+    The one panel and `out` are `sparse_width(k)` wide.
+    """
+    cdef Entries entries
+    cdef Batch batch
+    cdef double factor = fetch_entries(data, thread, row, &entries), norm, both, square
+    cdef int32_t j
+    data.kernels.norms(lone_row(&batch, entries.value, entries.count), &norm)
+    data.kernels.sparse_products(&entries, panel, sparse_width(k), out)
+    for j in range(k):
+        both = norm + centers[j * data.pitch + data.rows.d + NORM]
+        square = both - 2 * out[j]
+        if not both / 16 <= square <= DBL_MAX:
+            pair_distances(data, thread, &row, centers, &j, 1, &square)
+        out[j] = snap(square, factor) if data.cosine else square
 
 
 cdef inline bint _store(

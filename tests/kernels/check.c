@@ -302,6 +302,82 @@ static void check_products(void) {
     }
 }
 
+/* The rows as the columns of a d x CK_PANEL panel. */
+static const double *panel_of_rows(void) {
+    static double panel[MAX_D * CK_PANEL];
+    for (int i = 0; i < d * CK_PANEL; i++) panel[i] = rows[i % CK_PANEL % n][i / CK_PANEL];
+    return panel;
+}
+
+static void check_medoids(void) {
+    double out[CK_TILE], expected[CK_TILE], found[MAX_K * CK_PANEL] = {0};
+    double changes[4 * CK_PANEL] = {0}, plain[4 * CK_PANEL] = {0};
+    kernels.manhattan(&batch, centers, out);
+    portable.manhattan(&batch, centers, expected);
+    REQUIRE(!memcmp(out, expected, n * sizeof *out));
+    kernels.add_differences(centers, d, k, panel_of_rows(), d, 1, found);
+    ck_client clients[MAX_K];
+    for (int j = 0; j < k; j++) {
+        double first = 2 * uniform() * found[j * CK_PANEL + j % CK_PANEL];
+        ck_client client = {uniform(), first, j % 5 ? 1.2 * first : INFINITY, j % 3, 0};
+        clients[j] = client;
+        for (int r = 0; r < CK_PANEL; r++) {
+            double sum = 0;
+            for (int t = 0; t < d; t++) sum += fabs(rows[r % n][t] - centers[j * d + t]);
+            REQUIRE(found[j * CK_PANEL + r] == sum);
+            REQUIRE(j || batch.scaled || fabs(out[r % n] - sum) <= 1e-13 * sum);
+            plain[r] += client.weight * fmin(sum - first, 0);
+            plain[(1 + client.label) * CK_PANEL + r] +=
+                client.weight * fmax(fmin(sum, client.second) - first, 0);
+        }
+    }
+    kernels.tally_swaps(found, clients, k, changes);
+    for (int i = 0; i < 4 * CK_PANEL; i++) REQUIRE(changes[i] == plain[i]);
+}
+
+static int is_near(double found, double truth) {
+    return fabs(found - truth) <= 1e-11 * truth + 1e-290;
+}
+
+/* In most cases row 0 lies on a centre. */
+static void check_fuzzy(void) {
+    static const double fuzzifiers[] = {2, 1.5, 1.01, 3.7, 30};
+    static double squares[MAX_K * CK_PANEL], u[MAX_K * CK_PANEL], shares[MAX_K * CK_PANEL];
+    static double pulls[MAX_K * MAX_D];
+    double m = fuzzifiers[test_case % 5], weights[CK_PANEL], nearest[CK_PANEL], terms[CK_PANEL];
+    const double *panel = panel_of_rows();
+    memset(squares, 0, sizeof squares), memset(pulls, 0, sizeof pulls);
+    kernels.add_differences(centers, d, k, panel, d, 0, squares);
+    memcpy(u, squares, sizeof u), memcpy(shares, squares, sizeof u);
+    for (int r = 0; r < CK_PANEL; r++) weights[r] = uniform();
+    kernels.fuzzify(u, k, m, NULL, nearest, terms);
+    kernels.fuzzify(shares, k, m, weights, nearest, terms);
+    kernels.add_pulls(centers, d, k, panel, d, shares, pulls);
+    for (int r = 0; r < CK_PANEL; r++) {
+        double least = INFINITY, sum = 0, term = 0, p[MAX_K];
+        for (int j = 0; j < k; j++) least = fmin(least, squares[j * CK_PANEL + r]);
+        for (int j = 0; j < k; j++) {
+            double square = squares[j * CK_PANEL + r];
+            REQUIRE(is_near(square, distance(rows[r % n], centers + j * d)));
+            sum += p[j] = square == least ? 1 : pow(least / square, 1 / (m - 1));
+        }
+        for (int j = 0; j < k; j++) {
+            REQUIRE(is_near(u[j * CK_PANEL + r], p[j] / sum));
+            REQUIRE(is_near(shares[j * CK_PANEL + r], weights[r] * pow(k * p[j] / sum, m)));
+            term += pow(p[j] / sum, m) * squares[j * CK_PANEL + r];
+        }
+        REQUIRE(nearest[r] == least && is_near(terms[r], term));
+    }
+    for (int i = 0; i < k * d; i++) {
+        double pull = 0, size = 0;
+        for (int r = 0; r < CK_PANEL; r++) {
+            double part = shares[i / d * CK_PANEL + r] * (rows[r % n][i % d] - centers[i]);
+            pull += part, size += fabs(part);
+        }
+        REQUIRE(fabs(pulls[i] - pull) <= 1e-14 * size + 1e-290);
+    }
+}
+
 int main(int argc, char **argv) {
     REQUIRE(argc == 2 && ck_choose_kernels(argv[1], &kernels));
     ck_choose_kernels("portable", &portable);
@@ -313,6 +389,8 @@ int main(int argc, char **argv) {
         make_case();
         check_float64();
         check_products();
+        check_medoids();
+        check_fuzzy();
         check_form(FLOATS, kernels.screen);
         check_form(SHORTS, kernels.screen_shorts);
         check_form(BYTES, kernels.screen_bytes);

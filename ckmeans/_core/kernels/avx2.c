@@ -17,6 +17,8 @@ typedef __m256i words;
 #define V(name) _mm256_##name
 #define as_words _mm256_castps_si256
 #define as_floats _mm256_castsi256_ps
+#define as_longs _mm256_castpd_si256
+#define as_doubles _mm256_castsi256_pd
 #define DOT_ELEMENT uint16_t
 #include "x86.h"
 
@@ -27,6 +29,7 @@ typedef __m256i words;
 #define v_mark(mask, r, a) (((uint8_t *)(mask))[(unsigned)(r) / 8] = (uint8_t)_mm256_movemask_ps(a))
 #define d_differ(a, b) _mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_NEQ_UQ))
 #define d_all_above(a, b) (_mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_GT_OQ)) == 0xf)
+#define d_if_above(a, b, yes, no) _mm256_blendv_pd(no, yes, _mm256_cmp_pd(a, b, _CMP_GT_OQ))
 #define v_join(quads) _mm256_insertf128_ps(_mm256_castps128_ps256((quads)[0]), (quads)[1], 1)
 #define each_quad _mm256_broadcastsi128_si256
 #define d_tree(s) tree_of_halves(s[0], s[1])

@@ -18,6 +18,8 @@ typedef __m512i words;
 #define V(name) _mm512_##name
 #define as_words _mm512_castps_si512
 #define as_floats _mm512_castsi512_ps
+#define as_longs _mm512_castpd_si512
+#define as_doubles _mm512_castsi512_pd
 #define DOT_ELEMENT int32_t
 #include "x86.h"
 
@@ -29,6 +31,7 @@ typedef __m512i words;
     memcpy((char *)(mask) + (r) / 8, &(uint16_t){_mm512_movepi32_mask(as_words(a))}, 2)
 #define d_differ(a, b) _mm512_cmp_pd_mask(a, b, _CMP_NEQ_UQ)
 #define d_all_above(a, b) (_mm512_cmp_pd_mask(a, b, _CMP_GT_OQ) == 0xff)
+#define d_if_above(a, b, yes, no) _mm512_mask_blend_pd(_mm512_cmp_pd_mask(a, b, _CMP_GT_OQ), no, yes)
 #define each_quad _mm512_broadcast_i32x4
 #define d_tree(s) tree_of_halves(_mm512_castpd512_pd256(s[0]), _mm512_extractf64x4_pd(s[0], 1))
 #define d_widen(p) _mm512_cvtps_pd(_mm256_loadu_ps((const float *)(p)))

@@ -67,10 +67,12 @@ INLINE const char *later_row(const ck_batch *batch, int r) {
     return batch->row[later < batch->count ? later : r];
 }
 
+enum { SQUARED, FROM_ZERO, ABSOLUTE };
+
 /* The definition of the squared distance. Whole groups of eight features go to eight
  * running sums, which are added as a tree; the remaining features follow one by one. */
 INLINE double distance(row_view row, const char *later, const double *center, int64_t d,
-                       int from_zero) {
+                       int form) {
     double total = 0;
     int64_t t = 0;
     if (d >= 8) {
@@ -81,16 +83,17 @@ INLINE double distance(row_view row, const char *later, const double *center, in
             UNROLL for (int v = 0; v < 8 / DOUBLE_LANES; v++) {
                 int64_t at = t + v * DOUBLE_LANES;
                 doubles difference = values_at(row, at);
-                if (!from_zero) difference = d_sub(difference, d_load(center + at));
-                sums[v] = d_add(sums[v], d_mul(difference, difference));
+                if (form != FROM_ZERO) difference = d_sub(difference, d_load(center + at));
+                difference = form == ABSOLUTE ? d_abs(difference) : d_mul(difference, difference);
+                sums[v] = d_add(sums[v], difference);
             }
         }
         total = d_tree(sums);
     }
     UNROLL for (int left = 0; left < 7; left++, t++) {
         if (t == d) break;
-        double difference = from_zero ? value_at(row, t) : value_at(row, t) - center[t];
-        total += difference * difference;
+        double difference = form == FROM_ZERO ? value_at(row, t) : value_at(row, t) - center[t];
+        total += form == ABSOLUTE ? fabs(difference) : difference * difference;
     }
     return total;
 }
@@ -99,7 +102,8 @@ INLINE void distances_as(const ck_batch *batch, const double *centers, int64_t p
                          const int32_t *ids, double *out, int kind) {
     int64_t d = batch->d;
     for (int r = 0; r < batch->count; r++)
-        out[r] = distance(view(batch, r, kind), later_row(batch, r), centers + ids[r] * pitch, d, 0);
+        out[r] = distance(view(batch, r, kind), later_row(batch, r), centers + ids[r] * pitch, d,
+                          SQUARED);
 }
 
 KERNEL void distances(const ck_batch *batch, const double *centers, int64_t pitch,
@@ -110,10 +114,20 @@ KERNEL void distances(const ck_batch *batch, const double *centers, int64_t pitc
 INLINE void norms_as(const ck_batch *batch, double *out, int kind) {
     int64_t d = batch->d;
     for (int r = 0; r < batch->count; r++)
-        out[r] = distance(view(batch, r, kind & TYPE), later_row(batch, r), NULL, d, 1);
+        out[r] = distance(view(batch, r, kind & TYPE), later_row(batch, r), NULL, d, FROM_ZERO);
 }
 
 KERNEL void norms(const ck_batch *batch, double *out) { BY_KIND(batch, norms_as, batch, out); }
+
+INLINE void manhattan_as(const ck_batch *batch, const double *center, double *out, int kind) {
+    int64_t d = batch->d;
+    for (int r = 0; r < batch->count; r++)
+        out[r] = distance(view(batch, r, kind & TYPE), later_row(batch, r), center, d, ABSOLUTE);
+}
+
+KERNEL void manhattan(const ck_batch *batch, const double *center, double *out) {
+    BY_KIND(batch, manhattan_as, batch, center, out);
+}
 
 enum { PANEL_ROWS = 4, PANEL_VECTORS = LANES / DOUBLE_LANES };
 typedef doubles panel_sums[PANEL_ROWS][PANEL_VECTORS];

@@ -2,7 +2,8 @@
  *
  * Each body (table.h lists them) is written once over a small vector layer,
  * and compiled by one file per instruction set. The float64 kernels give the
- * same bits in all of them. The screens need not: they only prove lower bounds.
+ * same bits in all of them, except those of fuzzy c-means. The screens need not:
+ * they only prove lower bounds.
  */
 #ifndef CKMEANS_KERNELS_H
 #define CKMEANS_KERNELS_H
@@ -47,6 +48,12 @@ typedef struct {
 /* Points in a panel of `pairwise`, and the rows that it takes at a time. */
 #define CK_PANEL 32
 #define CK_PANEL_ROWS 6
+
+/* A row whose distance counts in the loss of k-medoids, and its two nearest medoids. */
+typedef struct {
+    double weight, first, second;
+    int32_t label, runner_up;
+} ck_client;
 
 /* The coordinates of the screens: (x - origin) * scale, where scale is a power of two. */
 typedef struct {
@@ -172,6 +179,8 @@ typedef struct {
     void (*panel_distances)(ck_batch *batch, const double *panel, double *out);
     /* out[r] = the squared length of row r, unscaled, summed as a distance is. */
     void (*norms)(const ck_batch *batch, double *out);
+    /* out[r] = the sum of |row r - center|, unscaled, summed as a distance is. */
+    void (*manhattan)(const ck_batch *batch, const double *center, double *out);
     /* out[r, j] = norms[r] + panel[d, j] + the product of row r and column j of a
      * (d + 1) x CK_PANEL panel, or the root of that. A row is `unsure` unless all its entries,
      * before the root, are above `least` times its norm. Rows are padded to CK_PANEL_ROWS. */
@@ -179,6 +188,24 @@ typedef struct {
                      int64_t d, double least, int root, double *out, uint8_t *unsure);
     /* Sum a count x CK_PANEL array both ways. */
     void (*add_panel)(const double *panel, int64_t count, double *row_sums, double *column_sums);
+    /* out[r, j] += the squared or `absolute` differences between point r and column j of a
+     * d x CK_PANEL panel. Points lie `pitch` values apart. */
+    void (*add_differences)(const double *points, int64_t pitch, int64_t count,
+                            const double *panel, int64_t d, int absolute, double *out);
+    /* From the count x CK_PANEL distances between clients and candidates, add to `changes`,
+     * which is (1 + k) x CK_PANEL. Swapping medoid j for a candidate changes the loss by the sum
+     * of lines 0 and 1 + j. */
+    void (*tally_swaps)(const double *distances, const ck_client *clients, int64_t count,
+                        double *changes);
+    /* Replace the k x CK_PANEL squared distances of a panel of rows by their memberships u, or
+     * given `weights`, by their shares in the update: weight * (k u)^m. Write each row's least
+     * squared distance, and its term of the objective without the weight. */
+    void (*fuzzify)(double *squares, int64_t k, double m, const double *weights, double *nearest,
+                    double *terms);
+    /* sums[j, t] += the sum over r of shares[j, r] * (panel[t, r] - centers[j, t]). Both
+     * centres and sums lie `pitch` values apart. */
+    void (*add_pulls)(const double *centers, int64_t pitch, int64_t k, const double *panel,
+                      int64_t d, const double *shares, double *sums);
     /* out[j] = the sum of value * table[column * width + j], for a multiple of 8 as `width`. */
     void (*sparse_products)(const ck_entries *row, const double *table, int64_t width,
                             double *out);

@@ -89,7 +89,17 @@ INLINE void v_transpose(floats *v) {
 #define d_add vaddq_f64
 #define d_sub vsubq_f64
 #define d_mul vmulq_f64
+#define d_mad d_fma
+#define d_div vdivq_f64
 #define d_sqrt vsqrtq_f64
+#define d_min vminq_f64
+#define d_max vmaxq_f64
+#define d_abs vabsq_f64
+#define d_if_above(a, b, yes, no) vbslq_f64(vcgtq_f64(a, b), yes, no)
+#define as_longs vreinterpretq_u64_f64
+#define as_doubles vreinterpretq_f64_u64
+#define d_exponent_bits(a) as_doubles(vsraq_n_u64(as_longs(d_splat(0x1p52)), as_longs(a), 52))
+#define d_as_exponent(a) as_doubles(vshlq_n_u64(as_longs(a), 52))
 #define d_tree(s) vaddvq_f64(vpaddq_f64(vpaddq_f64(s[0], s[1]), vpaddq_f64(s[2], s[3])))
 
 #define BYTE_MAX 127

@@ -100,6 +100,32 @@ INLINE doubles d_fma(doubles a, doubles b, doubles c) { /* unlike v_fma, rounded
     LANEWISE(doubles, fma(a.lane[i], b.lane[i], c.lane[i]));
 }
 INLINE doubles d_sqrt(doubles a) { LANEWISE(doubles, sqrt(a.lane[i])); }
+INLINE doubles d_mad(doubles a, doubles b, doubles c) { /* fused only where that is fast */
+    return d_add(d_mul(a, b), c);
+}
+INLINE doubles d_div(doubles a, doubles b) { APPLY(doubles, /); }
+INLINE doubles d_abs(doubles a) { LANEWISE(doubles, fabs(a.lane[i])); }
+INLINE doubles d_if_above(doubles a, doubles b, doubles yes, doubles no) {
+    LANEWISE(doubles, a.lane[i] > b.lane[i] ? yes.lane[i] : no.lane[i]);
+}
+
+/* If just one is NaN, or both are zero, these may return either. */
+INLINE doubles d_min(doubles a, doubles b) { return d_if_above(b, a, a, b); }
+INLINE doubles d_max(doubles a, doubles b) { return d_if_above(a, b, a, b); }
+
+typedef union {
+    double value;
+    uint64_t bits;
+} binary;
+
+/* 2^52 plus the biased exponent of a >= 0, and from such a sum, its power of two. */
+INLINE doubles d_exponent_bits(doubles a) {
+    LANEWISE(doubles, 0x1p52 + (int)((binary){a.lane[i]}.bits >> 52));
+}
+INLINE doubles d_as_exponent(doubles a) {
+    LANEWISE(doubles, ((binary){.bits = (binary){a.lane[i]}.bits << 52}).value);
+}
+
 INLINE double d_pair(doubles a) { return a.lane[0] + a.lane[1]; }
 
 /* ((s0 + s1) + (s2 + s3)) + ((s4 + s5) + (s6 + s7)), of eight values in order. */

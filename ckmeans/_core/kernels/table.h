@@ -24,6 +24,10 @@ INLINE void pad_features(const ck_tile *tile) {
 #include "project.h"
 #include "pairwise.h"
 #include "sparse.h"
+#include "differences.h"
+#include "medoids.h"
+#include "power.h"
+#include "fuzzy.h"
 #ifdef TARGET_BYTES
 #include "bytes.h"
 #endif
@@ -59,8 +63,13 @@ const ck_kernels TABLE(NAME) = {
     .distances = distances,
     .panel_distances = panel_distances,
     .norms = norms,
+    .manhattan = manhattan,
     .pairwise = pairwise,
     .add_panel = add_panel,
+    .add_differences = add_differences,
+    .tally_swaps = tally_swaps,
+    .fuzzify = fuzzify,
+    .add_pulls = add_pulls,
     .sparse_products = sparse_products,
     .long_norm = long_norm,
     .accumulate = accumulate,

@@ -63,7 +63,14 @@ INLINE void v_transpose(floats *v) {
 #define d_sub V(sub_pd)
 #define d_mul V(mul_pd)
 #define d_fma V(fmadd_pd)
+#define d_mad d_fma
+#define d_div V(div_pd)
 #define d_sqrt V(sqrt_pd)
+#define d_min V(min_pd)
+#define d_max V(max_pd)
+#define d_abs(a) V(andnot_pd)(d_splat(-0.0), a)
+#define d_exponent_bits(a) V(or_pd)(as_doubles(V(srli_epi64)(as_longs(a), 52)), d_splat(0x1p52))
+#define d_as_exponent(a) as_doubles(V(slli_epi64)(as_longs(a), 52))
 
 INLINE double tree_of_halves(__m256d low, __m256d high) {
     __m256d pairs = _mm256_add_pd(_mm256_unpacklo_pd(low, high), _mm256_unpackhi_pd(low, high));

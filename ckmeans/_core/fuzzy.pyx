@@ -1,0 +1,97 @@
+"""Fuzzy c-means: Bezdek, Pattern Recognition with Fuzzy Objective Function Algorithms, 1981.
+
+For fixed memberships the objective is a sum of parabolas, one for each value of each centre, with
+its lowest point at the weighted mean. The nearest float32 to that is as good as any other, so
+rounding each update to the published dtype cannot raise the objective.
+"""
+
+from libc.math cimport INFINITY, fabs, sqrt
+from libc.stdint cimport int32_t
+
+from .base cimport OK, Arena, ceil_div, new_arena, release, status_of, take
+from .centers cimport round_centers
+from .rows cimport is_sparse
+from .sweep cimport sweep
+from .team cimport parallel_for
+
+# A smaller relative change is rounding, which under a large offset would never come to rest.
+cdef double NOISE = 2.0 ** -51
+
+cdef enum:
+    COLUMNS = 256  # in one task of an update (fixes the order of a sum)
+
+
+cdef struct Update:
+    const Sweep* sums
+    double* centers
+    double* shifts  # squared: for each task, one per centre
+
+
+cdef Status fit_fuzzy(Sweep* job, int64_t max_iter, double tol, Result* result) noexcept nogil:
+    """Move `result.centers`, which are those of the job, and say how that ended.
+
+    Near the end, each step is some ratio q of the last, so all steps from this one on add up to
+    step / (1 - q). The fit ends when that is at most `tol` times the rows' root mean square
+    distance to their nearest centres.
+    """
+    cdef Arena arena = new_arena()
+    cdef int64_t tasks = ceil_div(job.data.rows.d, COLUMNS)
+    cdef Update update = Update(job, result.centers, <double*>take(&arena, tasks * job.k, 8))
+    cdef Status status = status_of(&arena)
+    cdef double last = INFINITY, step = 0, radius
+    result.n_iter, result.converged = 0, False
+    while status == OK and result.n_iter < max_iter and not result.converged:
+        result.n_iter += 1
+        status = sweep(job)
+        if status == OK:
+            radius = sqrt(job.totals.inertia / job.totals.weight)
+            if radius > 0:  # Otherwise every row is on a centre, and rounding could only harm.
+                status = _move(&update, tasks, &step)
+            result.converged = radius == 0 or step <= tol * radius * (1 - step / last)
+            last = step
+    release(&arena)
+    return status
+
+
+cdef Status _move(Update* update, int64_t tasks, double* step) noexcept nogil:
+    """Update the centres, and find the farthest that one went."""
+    cdef const Sweep* sums = update.sums
+    cdef Status status = parallel_for(
+        sums.data.team, _move_columns, update, tasks, sums.parts * sums.size
+    )
+    cdef double shift
+    cdef int64_t task, j
+    step[0] = 0
+    for j in range(sums.k if status == OK else 0):
+        shift = 0
+        for task in range(tasks):
+            shift += update.shifts[task * sums.k + j]
+        step[0] = max(step[0], sqrt(shift))
+    if is_sparse(&sums.data.rows):  # for the trailers
+        status = status or round_centers(sums.data, update.centers, sums.k)
+    return status
+
+
+cdef Status _move_columns(void* context, int64_t task, int thread) noexcept nogil:
+    """A centre stays if its shares have all underflowed."""
+    cdef const Update* update = <Update*>context
+    cdef const Sweep* sums = update.sums
+    cdef int64_t d = sums.data.rows.d, t, part, at
+    cdef bint sparse = is_sparse(&sums.data.rows)
+    cdef double* center
+    cdef double pull, share, mean, shift
+    cdef int32_t j
+    for j in range(sums.k):
+        center, share, shift = update.centers + j * sums.data.pitch, sums.totals.shares[j], 0
+        for t in range(task * COLUMNS, min((task + 1) * COLUMNS, d) if share > 0 else 0):
+            at, pull = t * sums.width + j if sparse else j * d + t, 0
+            for part in range(sums.parts):
+                pull += sums.totals[part].pulls[at]
+            mean = pull / share if sparse else center[t] + pull / share
+            if sums.data.single:
+                mean = <float>mean
+            if fabs(mean - center[t]) > NOISE * fabs(mean):
+                shift += (mean - center[t]) * (mean - center[t])
+                center[t] = mean
+        update.shifts[task * sums.k + j] = shift
+    return OK

@@ -1,0 +1,16 @@
+from libc.stdint cimport int64_t
+
+from .base cimport Status
+from .offers cimport Market
+
+
+cdef struct Passes:
+    int64_t most
+    int64_t begun  # out
+    bint converged  # out: no candidate lowers the loss
+
+
+cdef Status faster_pam(
+    Market* market, const int64_t* listed, int64_t count, Passes* passes
+) noexcept nogil
+cdef Status rank_clients(Market* market) noexcept nogil

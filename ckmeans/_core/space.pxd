@@ -1,0 +1,51 @@
+from libc.stdint cimport int32_t, int64_t
+
+from .base cimport Status
+from .data cimport Data
+from .isa cimport Client
+
+
+cdef enum Metric:
+    ENGINE  # Euclidean and not squared, or if `Data.cosine`, 2 (1 - cos)
+    MANHATTAN
+    PRECOMPUTED  # X[i, j] is the distance from row i to row j as a medoid
+
+
+# Rows, and k medoids to measure them against. In a search, slot k holds a candidate.
+cdef struct Space:
+    Data* data
+    Metric metric
+    int32_t k
+    int64_t* medoids  # their rows
+    double* centers  # their values, unless PRECOMPUTED
+
+
+cdef Status label_rows(
+    const Space* space, int32_t* labels, double* distances, double* loss
+) noexcept nogil
+cdef Status measure_all(const Space* space, void* out) noexcept nogil
+cdef void place(Space* space, int32_t slot, int64_t row) noexcept nogil
+cdef bint find_nearest_two(
+    const Space* space, int thread, const int64_t* rows, int count, Client* out
+) noexcept nogil
+cdef void measure(
+    const Space* space,
+    int thread,
+    const int64_t* rows,
+    int count,
+    int64_t first,
+    int width,
+    double* out,
+) noexcept nogil
+cdef void look_up(
+    const Data* data, const int64_t* rows, int count, const int64_t* columns, int width, double* out
+) noexcept nogil
+cdef double measure_cost(const Space* space) noexcept nogil
+
+
+cdef inline void meet(Client* client, int32_t medoid, double distance) noexcept nogil:
+    if distance < client.first:
+        client.second, client.runner_up = client.first, client.label
+        client.first, client.label = distance, medoid
+    elif distance < client.second:
+        client.second, client.runner_up = distance, medoid

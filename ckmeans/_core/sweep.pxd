@@ -1,0 +1,37 @@
+from libc.stdint cimport int32_t, int64_t
+
+from .base cimport Arena, Status
+from .data cimport Data
+
+
+# What some rows sum to.
+cdef struct Totals:
+    double objective
+    double inertia, weight  # with each row at its nearest centre
+    double* shares  # k: the sums of weight * (k u)^m
+    double* pulls  # the same times x - c, as k x d; for sparse rows, times x, as d x `width`
+    double* closest  # k: the least squared distance to a row that has weight
+
+
+# One pass of fuzzy c-means. The caller sets the outputs, or leaves them NULL.
+cdef struct Sweep:
+    Data* data
+    const double* centers
+    int32_t k
+    double m
+    bint pulling  # sum the shares and pulls; otherwise find `closest`
+    double* memberships  # out, unless pulling: n x k
+    double* terms  # out: each row's term of the objective, without its weight
+
+    int64_t parts  # stripes of rows go to the parts in turn
+    int64_t stripe, first  # the rows in a stripe, and the first of those now at work
+    Totals* totals  # one for each part; a sweep leaves all but the pulls summed in the first
+    int64_t width, size  # of the pulls
+    double* table  # for sparse rows, the centres as d x `width`
+    double* scratch  # per thread, k x PANEL and then `width`
+
+
+cdef Status open_sweep(
+    Sweep* job, Data* data, const double* centers, int32_t k, double m, bint pulling, Arena* arena
+) noexcept nogil
+cdef Status sweep(Sweep* job) noexcept nogil
