@@ -151,6 +151,14 @@ class FuzzyCMeans(CenterModel):
         terms *= -1
         return terms
 
+    def __sklearn_tags__(self) -> Any:
+        """scikit-learn looks for these tags on whatever has a `predict_proba`."""
+        from sklearn.utils import ClassifierTags
+
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags = ClassifierTags(multi_class=self.n_clusters != 2)
+        return tags
+
     def _start(self, table: Table, weights: Array | None, k: int, n_threads: int) -> Array:
         seed = check_seed(self.random_state)
         if not isinstance(self.init, str):

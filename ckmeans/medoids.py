@@ -203,9 +203,11 @@ class KMedoids(CenterModel):
         return self._distance in ("euclidean", "cosine")
 
     def _open_medoids(self, X: Any, sample_weight: Any = None) -> tuple[Medoids, Array]:
+        self._check_fitted()
+        if precomputed := self._distance == "precomputed":
+            _check_distances(Table(X), square=False)
         table = self._read(X)
-        if self._distance == "precomputed":
-            _check_distances(table, square=False)
+        if precomputed:
             medoids = _check_rows(self.medoid_indices_, "medoid_indices_", table.shape[1])
         else:
             medoids = check_centers(self.cluster_centers_, "cluster_centers_", table)

@@ -177,7 +177,7 @@ def test_rows_too_wide_for_a_tile():
 
 def test_a_fitted_model_keeps_its_m():
     model = FuzzyCMeans(2, init=lambda X, k, random_state: X[:k]).fit(P)
-    twin = pickle.loads(pickle.dumps(model.set_params(m=5)))
+    twin = pickle.loads(pickle.dumps(model.set_params(m=5, init="random")))
     assert_array_equal(twin.predict_proba(P), model.membership_)
     with pytest.raises(ValueError, match="NaN at row 1, column 0"):
         twin.predict_proba([[0], [np.nan]])
@@ -206,10 +206,14 @@ def test_refusals_leave_the_model_as_it_was(params, X, message):
 
 @pytest.mark.filterwarnings("ignore:Estimator FuzzyCMeans does not inherit")
 @pytest.mark.usefixtures("allow_empty_clusters")
-def test_check_estimator():
-    """Weights and repeats draw different starts, so they may number the clusters differently."""
+@pytest.mark.parametrize("k", [2, 4])
+def test_check_estimator(k):
+    """Weights and repeats draw different starts, so they may number the clusters differently.
+
+    The checks of sparse input take `predict_proba` for a classifier's, of two or four classes.
+    """
     checks = pytest.importorskip("sklearn.utils.estimator_checks")
-    results = checks.check_estimator(FuzzyCMeans(), on_fail=None, on_skip=None)
+    results = checks.check_estimator(FuzzyCMeans(k), on_fail=None, on_skip=None)
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
     assert {name: e for name, e in failed.items() if "weight_equivalence" not in name} == {}
     checks.check_clustering("FuzzyCMeans", FuzzyCMeans())
