@@ -4,6 +4,7 @@ Usage: python benchmarks/variants.py [medoids] [loss] [sampled] [large] [fuzzy]
 """
 
 import sys
+import warnings
 
 import harness
 import numpy as np
@@ -99,6 +100,7 @@ PARTS = {
 }
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", ".* have merged")  # as they do in scikit-fuzzy
     harness.in_worker(harness.describe_machine)
     for part in sys.argv[1:] or PARTS:
         PARTS[part]()

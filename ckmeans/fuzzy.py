@@ -48,7 +48,7 @@ class FuzzyCMeans(CenterModel):
         The fuzzifier, above 1. Near 1, the result is that of k-means. If it is too high for the
         data, centres merge, and `fit` warns. Many features call for a low m.
     init : str, array-like of shape (n_clusters, d) or callable, default="k-means"
-        "k-means" takes the centres of a `KMeans` fit. "k-means++", "random", an array and a
+        "k-means" takes the centres of a refined `KMeans` fit. "k-means++", "random", an array and a
         callable are as for `KMeans`.
     max_iter : int, default=300
     tol : float, default=1e-4
@@ -169,7 +169,9 @@ class FuzzyCMeans(CenterModel):
         engine = Engine(table, weights, k, n_threads)
         if self.init != "k-means":
             return engine.choose(method_for(self.init, k), np.empty(0), seed)[0]
-        results, _ = engine.fit(method_for("k-means++", k), 1, 300, 1e-4, seed)
+        results, _ = engine.fit(
+            method_for("k-means++", k), n_init=1, max_iter=300, tol=1e-4, seed=seed, refine=1
+        )
         return np.asarray(results["cluster_centers_"], float)
 
     def _open_fuzzy(self, X: Any, sample_weight: Any = None) -> tuple[Fuzzy, Array, int]:

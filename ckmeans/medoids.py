@@ -129,7 +129,7 @@ class KMedoids(CenterModel):
 
         engine = Medoids(table, weights, k, check_threads(self.n_threads), self.metric)
         seed = check_seed(self.random_state)
-        runs = [engine.search(start, seed ^ run, sampled, max_iter) for run in range(n_init)]
+        runs = [engine.search(start, seed ^ i << 32, sampled, max_iter) for i in range(n_init)]
 
         def label(rows: Array) -> tuple[Array, float]:
             medoids = rows if precomputed else _take(table, rows).astype(float, order="C")

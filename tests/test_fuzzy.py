@@ -1,6 +1,7 @@
 """FuzzyCMeans against the textbook formulas."""
 
 import pickle
+import platform
 
 import numpy as np
 import pytest
@@ -89,6 +90,20 @@ def test_near_1_it_is_k_means(m):
     assert_array_equal(model.membership_, np.eye(5)[model.labels_])
 
 
+@pytest.mark.parametrize("form", FORMS)
+def test_a_centre_whose_shares_underflow_takes_the_farthest_row(form):
+    model = FuzzyCMeans(3, m=1.0001, init=[[0], [-50], [-60]])
+    model.fit(form([*P, [20], [1e9]]), None, [1, 1, 1, 1, 1, 0])
+    assert sorted(model.cluster_centers_.ravel()) == [0.5, 4.5, 20]
+
+
+def test_local_minima():
+    nodes = np.indices((7, 7)).reshape(2, -1).T
+    X = (nodes[:, None] + 0.1 * np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]])).reshape(-1, 2)
+    for seed in range(5):
+        assert set(FuzzyCMeans(49, random_state=seed).fit(X).cluster_sizes_) == {4}
+
+
 def test_a_large_m_still_moves_the_centres():
     """Every u^m is near 2^-2000 here."""
     start, m = np.array([[0.4], [4.3]]), 2000
@@ -96,7 +111,7 @@ def test_a_large_m_still_moves_the_centres():
     shares = np.exp(logs - logs.max())
     model = FuzzyCMeans(2, m=m, init=start, max_iter=1).fit(P)
     assert_allclose(model.cluster_centers_, shares @ P / shares.sum(axis=1)[:, None], rtol=1e-9)
-    assert_array_equal(model.set_params(init=P[::3]).fit(P).cluster_centers_.round(99), P[::3])
+    assert_allclose(model.set_params(init=P[::3]).fit(P).cluster_centers_, P[::3], atol=1e-99)
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -217,3 +232,21 @@ def test_check_estimator(k):
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
     assert {name: e for name, e in failed.items() if "weight_equivalence" not in name} == {}
     checks.check_clustering("FuzzyCMeans", FuzzyCMeans())
+
+
+@pytest.mark.skipif(platform.system() != "Linux", reason="reads /proc, and sets a timer")
+def test_a_long_fit_stays_in_place_and_ends_on_ctrl_c(run_python):
+    assert run_python("""
+        import re, signal, traceback, numpy as np, ckmeans
+        def resident(field):
+            return int(re.search(field + r":\\s*(\\d+)", open("/proc/self/status").read())[1])
+        X = np.random.default_rng(0).integers(256, size=(200_000, 128), dtype=np.uint8)
+        model, before = ckmeans.FuzzyCMeans(500, m=1.1, init=X[:500], tol=0), resident("VmRSS")
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.7)
+        try:
+            model.fit(X)
+        except KeyboardInterrupt:
+            print("_interrupted" in traceback.format_exc(), hasattr(model, "labels_"))
+            print(resident("VmHWM") - before < 64 << 10)
+    """).split() == ["True", "False", "True"]

@@ -1,6 +1,7 @@
 """KMedoids against brute force."""
 
 import pickle
+import platform
 
 import numpy as np
 import pytest
@@ -236,3 +237,21 @@ def test_check_estimator(metric):
     assert {name: e for name, e in failed.items() if "weight_equivalence" not in name} == {}
     if metric == "euclidean":
         checks.check_clustering("KMedoids", KMedoids())
+
+
+@pytest.mark.skipif(platform.system() != "Linux", reason="reads /proc, and sets a timer")
+def test_a_long_fit_stays_in_place_and_ends_on_ctrl_c(run_python):
+    assert run_python("""
+        import re, signal, traceback, numpy as np, ckmeans
+        def resident(field):
+            return int(re.search(field + r":\\s*(\\d+)", open("/proc/self/status").read())[1])
+        X = np.random.default_rng(0).integers(256, size=(200_000, 128), dtype=np.uint8)
+        model, before = ckmeans.KMedoids(3, method="full", init=[0, 1, 2]), resident("VmRSS")
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.7)
+        try:
+            model.fit(X)
+        except KeyboardInterrupt:
+            print("_interrupted" in traceback.format_exc(), hasattr(model, "labels_"))
+            print(resident("VmHWM") - before < 64 << 10)
+    """).split() == ["True", "False", "True"]

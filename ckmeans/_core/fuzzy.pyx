@@ -9,13 +9,15 @@ from libc.math cimport INFINITY, fabs, sqrt
 from libc.stdint cimport int32_t
 
 from .base cimport OK, Arena, ceil_div, new_arena, release, status_of, take
-from .centers cimport round_centers
+from .centers cimport read_center, round_centers
 from .rows cimport is_sparse
 from .sweep cimport sweep
 from .team cimport parallel_for
 
 # A smaller relative change is rounding, which under a large offset would never come to rest.
 cdef double NOISE = 2.0 ** -51
+# A centre with less than this sum of shares has lost them to underflow, as it can near m = 1.
+cdef double STARVED = 2.0 ** -960
 
 cdef enum:
     COLUMNS = 256  # in one task of an update (fixes the order of a sum)
@@ -54,26 +56,33 @@ cdef Status fit_fuzzy(Sweep* job, int64_t max_iter, double tol, Result* result) 
 
 
 cdef Status _move(Update* update, int64_t tasks, double* step) noexcept nogil:
-    """Update the centres, and find the farthest that one went."""
+    """Update the centres, and find the farthest that one went.
+
+    The first starved centre takes the farthest row. No row misses it, so the objective falls.
+    """
     cdef const Sweep* sums = update.sums
     cdef Status status = parallel_for(
         sums.data.team, _move_columns, update, tasks, sums.parts * sums.size
     )
     cdef double shift
-    cdef int64_t task, j
+    cdef int64_t task, j, row
     step[0] = 0
     for j in range(sums.k if status == OK else 0):
         shift = 0
         for task in range(tasks):
             shift += update.shifts[task * sums.k + j]
         step[0] = max(step[0], sqrt(shift))
+    for j in range(sums.k if status == OK else 0):
+        if sums.totals.shares[j] < STARVED:
+            row, step[0] = sums.totals.farthest_row, INFINITY
+            read_center(sums.data, 0, row, update.centers + j * sums.data.pitch)
+            break
     if is_sparse(&sums.data.rows):  # for the trailers
         status = status or round_centers(sums.data, update.centers, sums.k)
     return status
 
 
 cdef Status _move_columns(void* context, int64_t task, int thread) noexcept nogil:
-    """A centre stays if its shares have all underflowed."""
     cdef const Update* update = <Update*>context
     cdef const Sweep* sums = update.sums
     cdef int64_t d = sums.data.rows.d, t, part, at
@@ -83,7 +92,7 @@ cdef Status _move_columns(void* context, int64_t task, int thread) noexcept nogi
     cdef int32_t j
     for j in range(sums.k):
         center, share, shift = update.centers + j * sums.data.pitch, sums.totals.shares[j], 0
-        for t in range(task * COLUMNS, min((task + 1) * COLUMNS, d) if share > 0 else 0):
+        for t in range(task * COLUMNS, min((task + 1) * COLUMNS, d) if share >= STARVED else 0):
             at, pull = t * sums.width + j if sparse else j * d + t, 0
             for part in range(sums.parts):
                 pull += sums.totals[part].pulls[at]

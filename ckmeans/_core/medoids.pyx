@@ -46,6 +46,9 @@ cdef enum:
     NOMINEES_EACH = 16  # for each medoid,
     NOMINEES_LEAST = 256  # and in all
 
+# A sampled search ends when a pass saves less than this, which is about the samples' own error.
+cdef double SAMPLED_TOL = 1e-3
+
 
 cdef struct Fit:
     Market market
@@ -62,6 +65,7 @@ cdef Status fit_medoids(Space* space, Plan* plan) noexcept nogil:
     cdef Fit job
     job.random, job.arena = new_random(plan.seed), new_arena()
     plan.sampled &= n > WORTHWHILE * small
+    plan.passes.tol = SAMPLED_TOL if plan.sampled else 0
     # Fitting a sample first would throw a good start away.
     cdef bint staged = plan.sampled or (n > WORTHWHILE * small and plan.start != GIVEN)
     cdef Status status = _start(space, plan, &job.random)

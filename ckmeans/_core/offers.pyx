@@ -55,9 +55,10 @@ cdef Status make_offers(
         market.count += weight > 0
     cdef int64_t panels = ceil_div(market.count, PANEL), block = _block(market)
     cdef double cost = PANEL * measure_cost(market.space) / 4  # of a client and a panel
-    market.panels_each = clamp(panels // (2 * data.team.size), 1, TASK_PANELS)
+    cdef double affordable = MAX_TASK_NS / (block * cost)  # blocks times panels, in one task
+    market.panels_each = clamp(min(panels // (2 * data.team.size), affordable), 1, TASK_PANELS)
     cdef int64_t tasks = ceil_div(panels, market.panels_each)
-    cdef int64_t slab = block * clamp(MAX_TASK_NS / (market.panels_each * block * cost), 1, 1 << 20)
+    cdef int64_t slab = block * clamp(affordable / market.panels_each, 1, 1 << 20)
     cdef Status status = OK
     market.stop = 0
     while status == OK and market.stop < market.clients.count:

@@ -12,11 +12,11 @@ from libc.math cimport NAN, fabs, sqrt
 from libc.string cimport memchr, memcpy, memset
 
 from .base cimport clamp, take, take_zeros
-from .centers cimport read_center
+from .centers cimport NORM, read_center
 from .data cimport fetch_entries, fetch_floats, is_blank, lone_row
 from .distances cimport pair_distances
 from .isa cimport OF_DOUBLES, OF_SINGLES, PANEL_ROWS, Batch, Entries
-from .manhattan cimport describe_manhattan, manhattan_distances, manhattan_norm
+from .manhattan cimport manhattan_distances, manhattan_norm
 from .rows cimport is_sparse, prefetch_rows
 
 cdef double LEAST = 2.0 ** -16
@@ -56,7 +56,7 @@ cdef void open_pairwise(Pairwise* job, const Data* data, int thread, Arena* aren
     job.out = <double*>take_zeros(arena, rows * PANEL, sizeof(double))
     job.norms = <double*>take_zeros(arena, rows, sizeof(double))
     job.unsure = <uint8_t*>take(arena, rows, 1)
-    job.point = <double*>take(arena, data.pitch, sizeof(double))
+    job.point = <double*>take_zeros(arena, data.pitch, sizeof(double))
     job.listed = <int64_t*>take(arena, 2 * rows, sizeof(int64_t))
     job.found = <double*>take(arena, rows, sizeof(double))
     if job.capacity:
@@ -244,13 +244,33 @@ cdef void _settle(Pairwise* job, const int64_t* others, int count) noexcept nogi
 
 
 cdef void _define(Pairwise* job, int64_t other, int64_t size) noexcept nogil:
-    """Measure the listed rows against another by the definition."""
-    read_center(job.data, job.thread, other, job.point)
+    """Measure the listed rows against another by the definition.
+
+    A sparse row is written into a point of zeros and erased again, which does not take d steps.
+    """
+    cdef bint sparse = is_sparse(&job.data.rows)
+    if sparse:
+        _write_point(job, other, False)
+    else:
+        read_center(job.data, job.thread, other, job.point)
     if job.manhattan:
-        describe_manhattan(job.data, job.point)
         manhattan_distances(job.data, job.thread, job.listed, size, job.point, job.found)
     else:
         pair_distances(job.data, job.thread, job.listed, job.point, NULL, size, job.found)
+    if sparse:
+        _write_point(job, other, True)
+
+
+cdef void _write_point(Pairwise* job, int64_t row, bint erase) noexcept nogil:
+    cdef double* norm = job.point + job.data.rows.d + NORM
+    cdef Entries entries
+    cdef int64_t i
+    fetch_entries(job.data, job.thread, row, &entries)
+    for i in range(entries.count):
+        job.point[entries.column[i]] = 0 if erase else entries.value[i]
+    job.data.kernels.long_norm(entries.value, entries.count, norm)
+    if job.manhattan:
+        norm[0] = manhattan_norm(entries.value, entries.count)
 
 
 cdef inline bint _is_rooted(const Pairwise* job) noexcept nogil:

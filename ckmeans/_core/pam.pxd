@@ -6,8 +6,9 @@ from .offers cimport Market
 
 cdef struct Passes:
     int64_t most
+    double tol  # a pass that saves less than this share of the loss is the last
     int64_t begun  # out
-    bint converged  # out: no candidate lowers the loss
+    bint converged  # out: False if `most` ended the search
 
 
 cdef Status faster_pam(

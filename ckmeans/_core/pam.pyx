@@ -52,18 +52,21 @@ cdef Status faster_pam(
     cdef int64_t size = FIRST_BATCH, position = 0, span
     cdef int64_t quiet = 0  # candidates since the last swap
     cdef bint swapped = False
-    passes.begun = 1
+    cdef double before = job.loss  # this pass
+    passes.begun, passes.converged = 1, True
     while status == OK and quiet < count and job.loss > 0:
         if position == count:
-            if passes.begun == passes.most:
+            if before - job.loss < passes.tol * job.loss:
                 break
-            position, passes.begun = 0, passes.begun + 1
+            if passes.begun == passes.most:
+                passes.converged = False
+                break
+            position, before, passes.begun = 0, job.loss, passes.begun + 1
         span = min(size, count - position, count - quiet)
         status = make_offers(market, listed, position, position + span)
         status = status or _take_offers(&job, &swapped)
         position, quiet = position + span, 0 if swapped else quiet + span
         size = clamp(size / 2 if swapped else 2 * size, FIRST_BATCH, market.most)
-    passes.converged = quiet == count or job.loss == 0
     release(&arena)
     return status
 

@@ -8,6 +8,8 @@ from .data cimport Data
 cdef struct Totals:
     double objective
     double inertia, weight  # with each row at its nearest centre
+    double farthest  # the greatest squared distance from a row that has weight to its nearest
+    int64_t farthest_row
     double* shares  # k: the sums of weight * (k u)^m
     double* pulls  # the same times x - c, as k x d; for sparse rows, times x, as d x `width`
     double* closest  # k: the least squared distance to a row that has weight

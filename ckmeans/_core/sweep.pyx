@@ -81,6 +81,8 @@ cdef void _merge(Totals* totals, const Totals* other, int32_t k) noexcept nogil:
     totals.objective += other.objective
     totals.inertia += other.inertia
     totals.weight += other.weight
+    if other.farthest > totals.farthest:
+        totals.farthest, totals.farthest_row = other.farthest, other.farthest_row
     for j in range(k):
         totals.shares[j] += other.shares[j]
         totals.closest[j] = min(totals.closest[j], other.closest[j])
@@ -97,7 +99,7 @@ cdef Status _sweep_stripe(void* context, int64_t part, int thread) noexcept nogi
     cdef int64_t[PANEL] rows
     cdef int count
     if job.first == 0:
-        totals.objective = totals.inertia = totals.weight = 0
+        totals.objective = totals.inertia = totals.weight = totals.farthest = 0
         memset(totals.pulls, 0, job.size * job.pulling * sizeof(double))
         for j in range(job.k):
             totals.shares[j], totals.closest[j] = 0, INFINITY
@@ -134,7 +136,7 @@ cdef void _sweep_panel(
                 totals.closest[j] = min(totals.closest[j], values[j * PANEL + r])
 
     data.kernels.fuzzify(values, job.k, job.m, &weights[0] if job.pulling else NULL, nearest, terms)
-    _add_terms(totals, weights, nearest, terms, count)
+    _add_terms(totals, rows, count, weights, nearest, terms)
     for r in range(count if job.terms != NULL else 0):
         job.terms[rows[r]] = terms[r]
     for r in range(count if job.memberships != NULL else 0):
@@ -153,7 +155,12 @@ cdef void _sweep_panel(
 
 
 cdef inline void _add_terms(
-    Totals* totals, const double* weights, const double* nearest, const double* terms, int count
+    Totals* totals,
+    const int64_t* rows,
+    int count,
+    const double* weights,
+    const double* nearest,
+    const double* terms,
 ) noexcept nogil:
     cdef double objective = 0, inertia = 0, weight = 0
     cdef int r
@@ -161,6 +168,8 @@ cdef inline void _add_terms(
         objective += weights[r] * terms[r]
         inertia += weights[r] * nearest[r]
         weight += weights[r]
+        if nearest[r] > totals.farthest and weights[r] > 0:
+            totals.farthest, totals.farthest_row = nearest[r], rows[r]
     totals.objective += objective
     totals.inertia += inertia
     totals.weight += weight

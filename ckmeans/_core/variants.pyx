@@ -39,7 +39,7 @@ cdef class Medoids(Call):
 
         Return the medoids' rows, whether the search was sampled, its passes, and if it converged.
         """
-        cdef Plan plan = Plan(GIVEN, 0, seed, sampled, Passes(max_iter, 0, False))
+        cdef Plan plan = Plan(GIVEN, 0, seed, sampled, Passes(max_iter, 0, 0, False))
         rows = np.empty(self.k + 1, np.int64)
         if isinstance(init, np.ndarray):
             rows[: self.k] = init
