@@ -9,7 +9,7 @@ from libc.string cimport memset
 
 from .base cimport NOT_FINITE, OK, ceil_div, clamp, status_of, take
 from .data cimport distance_cost, fetch_entries, fetch_floats, fetch_weights, list_rows
-from .isa cimport OF_SINGLES, PANEL, Batch, Entries
+from .isa cimport OF_SINGLES, PANEL, Batch, Entries, prefetch
 from .rows cimport is_sparse
 from .team cimport parallel_for
 from .transform cimport fill_panels, sparse_squares, sparse_width
@@ -22,6 +22,7 @@ ctypedef fused real:
 
 cdef enum:
     FEATURES = 64  # in a panel, which then takes half of a 32 KiB L1 cache
+    AHEAD = 8  # entries of a sparse row, whose sums are fetched into the cache
     # These fix the order of the sums.
     MOST_PARTS = 64
     LEAST_PARTS = 4  # as far as there are rows for them
@@ -251,6 +252,9 @@ cdef void _pull_sparse(
         for j in range(job.k):
             line[j] = shares[j * PANEL + r]
         for i in range(entries.count):
+            sums = pulls + entries.column[min(i + AHEAD, entries.count - 1)] * job.width
+            for j in range(0, min(job.width, 64), 8):
+                prefetch(sums + j)
             sums, value = pulls + entries.column[i] * job.width, entries.value[i]
             for j in range(job.k):
                 sums[j] += value * line[j]
