@@ -29,6 +29,10 @@ SAVED = {
     "tabs": CLEAN.replace(",", "\t"),
     "bars": CLEAN.replace(",", "|"),
     "spaces": CLEAN.replace(",", " "),
+    "aligned": re.sub(r"([^,\n]+),?", lambda cell: cell[1].rjust(9), CLEAN),
+    "aligned without a header": re.sub(r"([^,\n]+),?", lambda cell: cell[1].rjust(9), BODY),
+    "aligned left": re.sub(r"([^,\n]+),?", lambda cell: cell[1].ljust(9), CLEAN) + "  ",
+    "aligned and quoted": CLEAN.replace(",", "   ").replace("Bob", '"B  b"').replace("\n", "\r\n"),
     "space after comma": CLEAN.replace(",", ", "),
     "decimal commas": EUROPEAN,
     "decimal commas alone": re.sub(r"(?m)^\w+;", "", EUROPEAN).partition("\n")[2],
@@ -85,6 +89,22 @@ def test_the_output_keeps_the_encoding(encoding, mark, named):
     assert Path("out.csv").read_bytes() == expected.encode(encoding)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("names", ["año;niño", "t °C;µm", "âge;à vide", "Ø;Å", "€;£"])
+@pytest.mark.parametrize("unit", ["", "€", "£"])
+def test_a_few_accents_or_signs_are_read_rightly(encoding, names, unit):
+    assert fit(f"{names}\n{unit}1;2\n{unit}5;7\n".encode(encoding))["columns"] == names.split(";")
+
+
+def test_utf_16_needs_no_byte_order_mark():
+    assert fit("x,y\n1,2\n5,7\n".encode("utf-16-le"))["columns"] == ["x", "y"]
+
+
+def test_another_code_page_is_written_back_as_it_was():
+    fit("Łódź;część\n1;2\n".encode("cp1250"), "-k", 1, "-o", "out.csv")
+    assert Path("out.csv").read_bytes() == "Łódź;część;cluster\n1;2;0\n".encode("cp1250")
+
+
 def test_a_named_encoding_is_used_or_refused():
     table = "рост,вес\n1,2\n5,7\n".encode("cp1251")
     assert fit(table, "--encoding", "cp1251")["columns"] == ["рост", "вес"]
@@ -114,8 +134,12 @@ AMBIGUOUS = [
     ("0,1\n0.5,0.6\n0.7,0.8\n", "header or a row", "--header-rows 1", [0.5, 0.6]),
     ("a,2000\nb,3500\n", "header or a row", "--header-rows 0", [2000]),
     ("x,y\ncm,kg\n1,2\n5,7\n", "both hold text", "--header-rows 2", [1, 2]),
+    ("a,b\nx,y\n1,2\n5,7\n", "both hold text", "--skip 1", [1, 2]),
+    ("Sizes, by name\n\nn,x\na,1\nb,5\n", "line 1 or at line 3", "--skip 2", [1]),
     ("x,y\n1,2,3\n5,7,9\n", "Line 1 has 2 cells", "--skip 1", [1, 2, 3]),
     ("n,x\na,1\nb,5\nTotal,6\n", "row of totals", "--footer 1", [1]),
+    ("n,x\na,1\nb,5\nTotal,6\nSource: us,\n", "Line 4 looks like", "--footer 2", [1]),
+    ("n,x\na,1\nb,5\nTotal,6\n\nSource: us\nDraft\n", "Line 4 looks like", "--footer 3", [1]),
     ("x,y\n1,2\n5,7\n\nSource: us\n", "Row 3 (line 5) has 1 cell", "--footer 1", [1, 2]),
 ]
 
@@ -129,6 +153,69 @@ def test_the_message_names_the_cause_and_the_option_that_settles_it(
     assert option in message
     result = fit(table, *option.replace("'", "").split())
     assert (result["rows"], min(result["centers"])) == (2, first_row)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        ",score\nAnn,-\nBob,3\nCy,9\nDi,10\n",
+        ",a,b\n0,-,-\n1,3,4\n2,9,1\n3,10,2\n",
+        "name,score\n\nAnn,absent\nBob,3\nCy,9\nDi,10\n",
+        "score\n\nabsent\n3\n9\n10\n",
+        "x,y,bonus\n1,2,\n2,1,\n1,1,\n\nx,y,bonus\n8,9,5\n9,8,\n20,20,1\n",
+        "Ann,1,\nBob,-,-\nCy,8,9\nDi,9,8\n",
+    ],
+)
+@pytest.mark.parametrize("options", [[], ["--header-rows", 1]])
+def test_rows_of_the_table_are_not_taken_for_a_title(table, options):
+    assert "--skip 0" in refusal(table, *options)
+    assert "is not a finite number" in refusal(table, "--skip", 0, "--header-rows", 1)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "sample,400.5,401.0,401.5\nA,.1,.2,.3\nB,.2,.2,.3\nC,.8,.9,.7\n",
+        "sample;400,5;401,0\nA;0,1;0,25\nB;0,2;0,2\nC;0,8;0,9\n",
+        "store,10,25,50\nA,1.5,2.5,3.1\nB,1.2,2.2,3.3\nC,8.1,9.2,7.7\n",
+        "store,7043,5877\nA,1,2\nB,2,2\nC,8,9\n",
+        "0\n101.5\n102.5\n108.1\n",
+        "0\n-0.5\n0.25\n1.5\n",
+        "0,1,2\n10,25,37\n90,61,12\n55,70,20\n",
+        ",0,1\n7,1,2\n3,2,1\n5,8,9\n",
+    ],
+)
+def test_numbers_that_may_be_names_are_not_clustered_unasked(table):
+    assert "--header-rows 1" in refusal(table)
+    assert fit(table, "--header-rows", 1)["rows"] == 3
+
+
+def test_an_array_as_pandas_saves_it():
+    result = fit(",0,1\n0,1,2\n1,2,1\n2,8,9\n3,9,9\n")
+    assert (result["rows"], result["columns"]) == (4, ["0", "1"])
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "0\n1\n4\n5\n",
+        "0,0\n8,9\n9,8\n9,9\n",
+        "5,3\n1.5,1.8\n5,8\n1,0.6\n",
+        "900,2\n1,1\n2,5\n3,4\n",
+        "8300\n3900\n2700\n600\n",
+        'a,"1,010.5"\nb,900.5\nc,950.5\nd,990.5\n',
+    ],
+)
+def test_a_first_row_like_the_others_is_data(table):
+    assert fit(table)["rows"] == 4
+
+
+def test_a_padded_title_above_a_first_column_of_numbers():
+    assert fit("Sizes,\nx,name\n1,a\n5,b\n")["columns"] == ["x"]
+
+
+def test_a_total_above_more_data_is_a_name():
+    assert fit("firm,x\nShell,1\nTotal,5\nBP,6\n")["rows"] == 3
 
 
 def test_a_header_of_two_rows_takes_no_data():
@@ -176,6 +263,15 @@ def test_rows_with_missing_values_are_reported_and_kept(cell):
     done = run("fit", save(f"x,y\n{cell},3\n1,2\n7,8\n"), "-k", 1, "-o", "out.csv")
     assert "No cluster for 1 row with missing values in x; the first is row 1 (line 2)" in done.out
     assert Path("out.csv").read_text() == f"x,y,cluster\n{cell},3,\n1,2,0\n7,8,0\n"
+
+
+def test_a_gap_in_aligned_columns_is_named():
+    assert "(line 3) has 1 cell" in refusal("   a    b\n 1.0  2.0\n 2.0\n10.0  9.0\n11.0  9.0\n")
+
+
+def test_single_spaces_may_enclose_an_empty_cell():
+    result = fit("x y z\n1  3\n1 2 3\n7 8 9\n")
+    assert (result["rows"], result["rows_missing"]) == (2, 1)
 
 
 def test_a_first_row_of_missing_values_is_no_title():

@@ -12,6 +12,7 @@ from .database import Database, literal, path_literal
 from .layout import find_layout, parse
 from .lines import Lines
 from .sql import SqlTable
+from .table import format_suffix
 from .terminal import counted
 from .text import UTF_8
 
@@ -35,8 +36,8 @@ class DelimitedTable(SqlTable):
         self.text = text
         self.layout = layout = find_layout(text.lines, options)
         self.separator = layout.separator
-        self.starts = _record_starts(text.lines, layout.top, self.separator)
-        self.records = Lines(text.lines.data, text.lines.bounds[self.starts])
+        self.starts = _record_starts(layout.lines, layout.top, self.separator)
+        self.records = Lines(layout.lines.data, layout.lines.bounds[self.starts])
         self.is_row = ~self.records.made_of(f'{SPACES}{self.separator}"\r\n\x1a')
         self.rows = np.flatnonzero(self.is_row)
         n_blank = len(self.records) - len(self.rows)
@@ -49,13 +50,23 @@ class DelimitedTable(SqlTable):
         if n_lines:
             self.is_row[self.rows[-n_lines:]] = False
             self.rows = self.rows[:-n_lines]
-        elif n_lines is None and len(self.rows) > 1:
-            totals = [any(map(_TOTAL.fullmatch, self._cells(row))) for row in (-2, -1)]
-            if totals == [False, True]:
+        elif n_lines is None:
+            self._check_totals()
+
+    def _check_totals(self) -> None:
+        """Ask about a row of totals that has at most notes, with fewer numbers, below it."""
+        most_below = -1
+        for n in range(1, min(_NEAR + 1, len(self.rows))):
+            n_numbers = sum(map(is_number, self._cells(-n)))
+            if n_numbers > most_below and self._says_total(-n) and not self._says_total(-n - 1):
                 raise ValueError(
-                    f"Line {self._line(-1)} looks like a row of totals. Give --footer 1 to leave"
-                    " it out, or --footer 0 to cluster it."
+                    f"Line {self._line(-n)} looks like a row of totals. Give --footer {n} to end"
+                    " the table above it, or --footer 0 to cluster it."
                 )
+            most_below = max(most_below, n_numbers)
+
+    def _says_total(self, row: int) -> bool:
+        return any(map(_TOTAL.fullmatch, self._cells(row)))
 
     def _load(self, path: Path) -> None:
         """Hand DuckDB only the rows, as UTF-8 with one kind of line end."""
@@ -147,8 +158,8 @@ class DelimitedTable(SqlTable):
         return ""
 
     def check_output(self, path: Path) -> None:
-        if path.suffix.lower() in (".parquet", ".npy", ".xlsx", ".xls", ".json"):
-            raise ValueError(f"The output is text like the input, so it cannot be {path.suffix}.")
+        if (suffix := format_suffix(path)) in (".parquet", ".npy", ".xlsx", ".xls", ".json"):
+            raise ValueError(f"The output is text like the input, so it cannot be {suffix}.")
 
     def write(self, path: Path, labels: Array, classes: list[str] | None) -> None:
         names = self.added_names(classes is not None)
