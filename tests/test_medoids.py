@@ -239,6 +239,7 @@ def test_check_estimator(metric):
         checks.check_clustering("KMedoids", KMedoids())
 
 
+@pytest.mark.memory
 @pytest.mark.skipif(platform.system() != "Linux", reason="reads /proc, and sets a timer")
 def test_a_long_fit_stays_in_place_and_ends_on_ctrl_c(run_python):
     assert run_python("""
