@@ -208,7 +208,8 @@ def test_step(rows, metric):
         assert_allclose(mean, expected, rtol=0, atol=1e-12)
 
     far = farthest(summary)
-    assert far["distance"][0] == distances[weights > 0].max()
+    largest = distances[weights > 0].max()  # Under the cosine, mere rounding is no distance.
+    assert far["distance"][:1].tolist() == [largest] * int(largest > 1e-30)
     assert_array_equal(far["distance"], np.sort(distances[far["row"]])[::-1])
     assert_array_equal(far["label"], nearest[far["row"]])
 

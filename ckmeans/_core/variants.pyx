@@ -4,13 +4,13 @@ from libc.stdint cimport int32_t, int64_t
 
 from .base cimport Status
 from .call cimport Call, address
+from .finish cimport label_all
 from .fuzzy cimport fit_fuzzy
 from .lloyd cimport Result
 from .manhattan cimport describe_manhattan
 from .medoids cimport DRAWN, GIVEN, SPREAD, Plan, fit_medoids
 from .pam cimport Passes
 from .space cimport ENGINE, MANHATTAN, PRECOMPUTED, Space, label_rows, measure_all
-from .step cimport label_all
 from .sweep cimport Sweep, open_sweep, sweep
 
 import numpy as np
@@ -102,7 +102,7 @@ cdef class Fuzzy(Call):
     def fit(self, start, double m, int64_t max_iter, double tol):
         """Return the results by name, and the number of clusters that are no row's nearest."""
         centers = self.to_centers(start.copy())
-        labels, sizes = np.empty(self.data.rows.n, np.int32), np.empty((2, self.k), np.int64)
+        labels, sizes = np.empty(self.data.rows.n, np.int32), np.empty(self.k, np.int64)
         cdef int32_t* ids = <int32_t*>address(labels)
         cdef Result result
         result.centers, result.sizes = <double*>address(centers), <int64_t*>address(sizes)
@@ -112,13 +112,13 @@ cdef class Fuzzy(Call):
             status = (
                 open_sweep(&job, &self.data, result.centers, self.k, m, True, &self.arena)
                 or fit_fuzzy(&job, max_iter, tol, &result)
-                or label_all(&self.data, self.k, ids, result.sizes + self.k, &result)
+                or label_all(&self.data, self.k, ids, &result)
             )
         self.check(status)
         return {
             "cluster_centers_": self.from_centers(centers),
             "labels_": labels,
-            "cluster_sizes_": sizes[0].copy(),
+            "cluster_sizes_": sizes,
             "inertia_": self.to_inertia(result.inertia),
             "n_iter_": result.n_iter,
             "converged_": result.converged,
