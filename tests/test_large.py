@@ -75,6 +75,7 @@ def test_the_limits_of_max_samples():
 
 
 @on_glibc
+@pytest.mark.memory
 def test_more_elements_than_an_int32_counts():
     X = np.zeros((2**21 + 4096, 1024), np.uint8)
     X[-3000:, -1], X[-1000:, -2] = 200, 100
@@ -89,6 +90,7 @@ def test_more_elements_than_an_int32_counts():
 
 
 @on_glibc
+@pytest.mark.memory
 def test_a_map_of_4_gb_in_500_mb(run_python):
     code = """
         import resource, numpy as np, ckmeans
@@ -107,6 +109,7 @@ def test_a_map_of_4_gb_in_500_mb(run_python):
 
 
 @on_glibc
+@pytest.mark.memory
 def test_passes_over_a_map_are_few_and_ascend(shim, run_python):
     """A read that goes back by more than a slab of rows counts as a new pass."""
     code = f"""
@@ -134,6 +137,7 @@ def test_passes_over_a_map_are_few_and_ascend(shim, run_python):
 
 
 @on_glibc
+@pytest.mark.memory
 @pytest.mark.parametrize(
     "call",
     [

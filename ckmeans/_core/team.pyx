@@ -16,9 +16,6 @@ cdef extern from "openmp.h" nogil:
     int ck_default_threads()
     void ck_prepare_for_fork()
 
-cdef extern from "without_gil.h":
-    pass
-
 ctypedef volatile int SharedStatus
 
 ck_prepare_for_fork()
