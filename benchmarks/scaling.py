@@ -32,7 +32,7 @@ def timed_fit(X, k):
     start = random_start(X, k).astype(np.float64)
     engine = Engine(Table(X), None, k, default_threads())
     began = time.perf_counter()
-    n_iter = engine.fit(lambda seed: start, 1, 20, 0.0, 0, None, False)[4]
+    n_iter = engine.fit(lambda seed: start, 1, 20, 0.0, 0)[0]["n_iter_"]
     seconds = time.perf_counter() - began
     return seconds, seconds - engine.parallel_seconds, n_iter + (n_iter == 20)
 

@@ -68,6 +68,12 @@ def small():
     table(libraries.predict, shapes, ["lloyd"], dtype="float64", rows=1)
 
 
+def default():
+    """Each round takes the next seed. On the last four shapes, the peer's takes minutes."""
+    table(libraries.default_fit, TEN_SHAPES[:6], ["lloyd"])
+    table(libraries.default_fit, TEN_SHAPES[6:], ["lloyd"], rounds=1)
+
+
 def starts():
     shapes = [mixture_shape(1_000_000, 16, 100)]
     table(libraries.min_max, shapes, ["numpy"])
@@ -95,7 +101,7 @@ def cosine():
 
 
 def dtypes():
-    shapes = [s._replace(load=lambda s=s: as_bytes(s.load())) for s in TEN_SHAPES]
+    shapes = [s._replace(load=lambda s=s: as_bytes(s.load())) for s in TEN_SHAPES[:7]]
     for dtype in ("uint8", "float16"):
         lloyd(shapes, {"float32": ("ckmeans", {})}, own={"stored_as": dtype})
 
@@ -117,7 +123,7 @@ TABLES = {
     "converged": partial(lloyd, TEN_SHAPES[:6], ["lloyd", "elkan"], max_iter=10_000),
     "predict": partial(table, libraries.predict, TEN_SHAPES, ["lloyd", "faiss"]),
     "seeding": partial(table, libraries.plusplus, SEEDED, ["lloyd"], rounds=5),
-    "default": partial(table, libraries.default_fit, TEN_SHAPES, ["lloyd"]),
+    "default": default,
     "small": small,
     "starts": starts,
     "scores": scores,
