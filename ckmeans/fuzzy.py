@@ -14,6 +14,7 @@ from ._centers import CenterModel, warn_of_empty
 from ._core.bindings import Engine
 from ._core.variants import Fuzzy
 from ._init import check_init
+from ._labels import count
 from ._table import Table
 from ._validation import (
     check_centers,
@@ -118,9 +119,10 @@ class FuzzyCMeans(CenterModel):
         centers = results["cluster_centers_"].astype(float, copy=False)
         memberships = np.empty((table.shape[0], k))
         objective, closest = Fuzzy(table, weights, k, n_threads).measure(centers, m, memberships)
+        spreads = _spreads(Engine(table, None, k, n_threads), centers, results["labels_"], weights)
         if objective == results["inertia_"] == 0:
             warn_of_empty(n_empty, k, "X has too few distinct rows of positive weight", 2)
-        elif n_merged := _count_merged(centers, closest, n_threads):
+        elif n_merged := _count_merged(centers, closest, spreads, n_threads):
             message = (
                 f"{n_merged} of the {k} centres have merged with another. Try a smaller m than"
                 f" {m:g}, such as {1 + (m - 1) / 4:g}, or fewer clusters."
@@ -168,7 +170,10 @@ class FuzzyCMeans(CenterModel):
         check_choice(self.init, "init", ("k-means", "k-means++", "random"))
         engine = Engine(table, weights, k, n_threads)
         if self.init != "k-means":
-            return engine.choose(method_for(self.init, k), np.empty(0), seed)[0]
+            drawn = engine.choose(method_for(self.init, k), np.empty(0), seed)[0]
+            # Centres that start in one place would never part, so copies are drawn again.
+            distinct = drawn[assign(drawn, drawn, n_threads=n_threads)[0] == np.arange(k)]
+            return engine.choose(method_for("k-means++", k), distinct, seed)[0]
         results, _ = engine.fit(
             method_for("k-means++", k), n_init=1, max_iter=300, tol=1e-4, seed=seed, refine=1
         )
@@ -189,9 +194,21 @@ def _check_fuzzifier(m: Any) -> float:
     return float(m)
 
 
-def _count_merged(centers: Array, closest: Array, n_threads: int) -> int:
-    """A row's distances to two centres differ by at most the gap between those."""
+def _spreads(engine: Engine, centers: Array, labels: Array, weights: Array | None) -> Array:
+    """Return each cluster's mean squared distance, over its rows of positive weight."""
+    squares, counted = engine.distances(centers, labels), None if weights is None else weights > 0
+    squares *= 1 if counted is None else counted
+    sizes = count(labels, len(centers), counted)
+    spreads: Array = count(labels, len(centers), squares) / sizes.clip(1)
+    return spreads
+
+
+def _count_merged(centers: Array, closest: Array, spreads: Array, n_threads: int) -> int:
+    """A row's distances to two centres differ by at most the gap between those.
+
+    One row next to both must not hide that, so a gap that is tiny beside the cluster counts too.
+    """
     if len(centers) == 1:
         return 0
     gaps = assign(centers, centers, n_nearest=2, n_threads=n_threads)[1][:, 1]
-    return int(np.count_nonzero(gaps <= _MERGED**2 * closest))
+    return int(np.count_nonzero(gaps <= _MERGED**2 * np.maximum(closest, spreads / 100)))

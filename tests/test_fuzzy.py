@@ -251,3 +251,20 @@ def test_a_long_fit_stays_in_place_and_ends_on_ctrl_c(run_python):
             print("_interrupted" in traceback.format_exc(), hasattr(model, "labels_"))
             print(resident("VmHWM") - before < 64 << 10)
     """).split() == ["True", "False", "True"]
+
+
+def test_a_start_on_rows_moves_on_with_a_large_m():
+    model = FuzzyCMeans(2, m=16, init=[[0], [1]]).fit([[0], [1], [4], [5]])
+    assert model.labels_.tolist() == [0, 0, 1, 1]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_centers_that_start_in_one_place_part(seed):
+    X = np.repeat([[0.1], [0.7], [1.3]], 100, axis=0)
+    assert FuzzyCMeans(3, init="random", random_state=seed).fit(X).inertia_ < 1e-6
+
+
+def test_a_row_at_merged_centers_does_not_hide_them():
+    X = np.random.default_rng(0).normal(size=(300, 50))
+    with pytest.warns(ckmeans.ConvergenceWarning, match="merged"):
+        FuzzyCMeans(3, random_state=0).fit(np.r_[X, [X.mean(axis=0)]])

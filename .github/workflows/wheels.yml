@@ -9,7 +9,8 @@ on:
       - .ci/libomp
       - .github/workflows/wheels.yml
       - MANIFEST.in
-      - ckmeans/_core/**.[ch]
+      - ckmeans/_core/**
+      - ckmeans/include/**
       - pyproject.toml
       - setup.py
   workflow_dispatch:

@@ -49,7 +49,10 @@ cdef Status fit_fuzzy(Sweep* job, int64_t max_iter, double tol, Result* result) 
             radius = sqrt(job.totals.inertia / job.totals.weight)
             if radius > 0:  # Otherwise every row is on a centre, and rounding could only harm.
                 status = _move(&update, tasks, &step)
-            result.converged = radius == 0 or step <= tol * radius * (1 - step / last)
+            # One small step shows nothing: next to a row, with a large m, they grow from there.
+            result.converged = radius == 0 or step == 0 or (
+                last < INFINITY and step <= tol * radius * (1 - step / last)
+            )
             last = step
     release(&arena)
     return status
