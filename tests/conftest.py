@@ -1,13 +1,21 @@
 import os
+import signal
 import subprocess
 import sys
 import textwrap
+import threading
 import warnings
 
 import pytest
 
 import ckmeans
 from ckmeans._core import call
+
+
+def pytest_configure():
+    """A shell starts background jobs with SIGINT ignored, and the tests of Ctrl-C need it."""
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
