@@ -69,9 +69,8 @@ def small():
 
 
 def default():
-    """Each round takes the next seed. On the last four shapes, the peer's takes minutes."""
-    table(libraries.default_fit, TEN_SHAPES[:6], ["lloyd"])
-    table(libraries.default_fit, TEN_SHAPES[6:], ["lloyd"], rounds=1)
+    """Each round takes the next seed. On several shapes, the peer's takes minutes."""
+    table(libraries.default_fit, TEN_SHAPES, ["lloyd"], rounds=1)
 
 
 def starts():
@@ -83,19 +82,19 @@ def starts():
 def scores():
     for dtype in ("float32", "float64"):
         table(libraries.silhouette, [mixture_shape(20_000, 32, 10)], ["lloyd"], dtype=dtype)
-    table(libraries.choose_k, [mixture_shape(1_000_000, 16, 20)], ["lloyd"])
+    table(libraries.choose_k, [mixture_shape(1_000_000, 16, 20)], ["lloyd"], rounds=1)
 
 
 def sparse(folder):
     shapes = [Shape("reviews", partial(reviews, folder), 100)] if folder else []
     shapes.append(Shape("Zipf", partial(corpus, 200_000, 100_000, 100), 100))
     shapes.append(Shape("Zipf, 5 words", partial(corpus, 200_000, 100_000, 100, words=5), 100))
-    lloyd(shapes, ["lloyd", "sparsekmeans"], dtype="float64")
+    lloyd(shapes, ["lloyd", "sparsekmeans"], dtype="float64", rounds=1)  # The peers take minutes.
 
 
 def cosine():
     """On rows of unit length, so that the two metrics do nearly the same work."""
-    shapes = [s._replace(load=lambda s=s: unit_rows(s.load())) for s in TEN_SHAPES]
+    shapes = [s._replace(load=lambda s=s: unit_rows(s.load())) for s in TEN_SHAPES[:7]]
     shapes.append(Shape("Zipf", partial(corpus, 200_000, 100_000, 100), 100))
     lloyd(shapes, {"Euclidean": ("ckmeans", {})}, own={"metric": "cosine"})
 
@@ -108,7 +107,7 @@ def dtypes():
 
 def minibatch():
     large, stream = [mixture_shape(1_000_000, 32, 100)], [mixture_shape(204_800, 32, 100)]
-    table(libraries.default_fit, large, ["lloyd"], estimator="MiniBatchKMeans", rounds=5)
+    table(libraries.default_fit, large, ["lloyd"], estimator="MiniBatchKMeans")
     table(libraries.partial_fit, stream, ["lloyd"])
 
 

@@ -7,9 +7,25 @@ import threading
 import warnings
 
 import pytest
+import samples
 
 import ckmeans
 from ckmeans._core import call
+
+
+def pytest_addoption(parser):
+    parser.addoption("--thin", type=int, default=1, help="take 1 in N seeds and kinds of data")
+
+
+def pytest_collection_modifyitems(config, items):
+    def is_left_out(item):
+        params = getattr(getattr(item, "callspec", None), "params", {})
+        kind = params.get("kind")
+        number = samples.KINDS.index(kind) if kind in samples.KINDS else params.get("seed", 0)
+        return number % config.getoption("thin") != 0
+
+    config.hook.pytest_deselected(items=list(filter(is_left_out, items)))
+    items[:] = [item for item in items if not is_left_out(item)]
 
 
 def pytest_configure():

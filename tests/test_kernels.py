@@ -12,6 +12,8 @@ import pytest
 HERE = Path(__file__).parent / "kernels"
 KERNELS = HERE.parents[1] / "ckmeans" / "_core" / "kernels"
 FLAGS = ["-Wall", "-Wextra", "-Werror", "-ffp-contract=off", "-fno-trapping-math", f"-I{KERNELS}"]
+# The package itself covers optimised x86-64 code, and compiling it takes a minute.
+OPTIMIZATION = {"aarch64": "-O3", "x86_64": "-O1"}
 SOURCES = [HERE / "check.c", *sorted(KERNELS.glob("*.c"))]
 
 pytestmark = pytest.mark.emulated
@@ -54,7 +56,10 @@ def build(tmp_path_factory):
 )
 def test_under_qemu(machine, cpu, cap, chosen, build):
     require(shutil.which(f"qemu-{machine}"), f"qemu-{machine}")
-    assert output_of(f"qemu-{machine}", "-cpu", cpu, build(machine, "-O3"), cap) == chosen
+    assert (
+        output_of(f"qemu-{machine}", "-cpu", cpu, build(machine, OPTIMIZATION[machine]), cap)
+        == chosen
+    )
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86 compiler's headers")

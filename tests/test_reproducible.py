@@ -14,8 +14,9 @@ PATHS = [None, "floats", "measured", "shorts", "bytes", "narrow", "nearby"]
 
 
 def fingerprint(X, k, weights=None, n_threads=None, max_iter=25, init="k-means++"):
+    """test_refine.py compares the bits of refined fits."""
     common = {"random_state": 1, "n_threads": n_threads}
-    model = KMeans(k, init=init, n_init=2, max_iter=max_iter, **common)
+    model = KMeans(k, init=init, n_init=2, max_iter=max_iter, refine=False, **common)
     model.fit(X, sample_weight=weights)
     results = (
         model.cluster_centers_,
