@@ -82,7 +82,7 @@ def _sparsekmeans(X, start, max_iter):
             return graphblas.io.from_scipy_sparse(csr_matrix(start))
 
     def run():
-        model = FromStart(len(start), n_threads=os.cpu_count(), max_iter=max_iter, tol=0)
+        model = FromStart(n_clusters=len(start), n_threads=os.cpu_count(), max_iter=max_iter, tol=0)
         model.fit(X)
         return model.centroids.to_dense(fill_value=0)
 

@@ -88,7 +88,6 @@ def scores():
 def sparse(folder):
     shapes = [Shape("reviews", partial(reviews, folder), 100)] if folder else []
     shapes.append(Shape("Zipf", partial(corpus, 200_000, 100_000, 100), 100))
-    shapes.append(Shape("Zipf, 5 words", partial(corpus, 200_000, 100_000, 100, words=5), 100))
     lloyd(shapes, ["lloyd", "sparsekmeans"], dtype="float64", rounds=1)  # The peers take minutes.
 
 
