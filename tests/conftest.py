@@ -47,14 +47,12 @@ def spread():
 def configure(spread):
     """Cap the instruction set or force a path, for one test."""
     cap = os.environ.get("CKMEANS_ISA")
-    call.configure(cap, None, spread)
-    yield lambda isa=cap, path=None: call.configure(isa, path, spread)
+    call.configure(cap, None, spread, rest=False)
+    yield lambda isa=cap, path=None: call.configure(isa, path, spread, rest=False)
     call.configure(cap)
 
 
-@pytest.fixture(
-    params=[None, "plain", "floats", "measured", "shorts", "bytes", "narrow", "nearby", "groups"]
-)
+@pytest.fixture(params=[None, *samples.PATHS])
 def each_path(request, configure):
     configure(path=request.param)
 

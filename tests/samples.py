@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 DTYPES = "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8".split()
+PATHS = "plain floats direct measured shorts bytes narrow nearby groups".split()
 
 
 def clustered(rng, n, d):

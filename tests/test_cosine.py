@@ -61,8 +61,7 @@ def test_every_iteration(seed):
 def test_same_bits_on_every_path(seed, configure):
     given, _, start, weights = problem(seed)
     found = set()
-    paths = ["plain", "floats", "measured", "shorts", "bytes", "narrow", "nearby", "groups"]
-    for isa, path, threads in [("portable", None, 7), *(("", path, 2) for path in paths)]:
+    for isa, path, threads in [("portable", None, 7), *(("", path, 2) for path in samples.PATHS)]:
         configure(isa, path)
         model = KMeans(len(start), metric="cosine", max_iter=6, random_state=0, n_threads=threads)
         model.fit(given, sample_weight=weights)

@@ -10,7 +10,7 @@ from ckmeans._core import call
 pytestmark = pytest.mark.usefixtures("allow_empty_clusters")
 
 ISAS = ["portable", "avx2", "avx512", "neon"]
-PATHS = [None, "floats", "measured", "shorts", "bytes", "narrow", "nearby", "groups"]
+PATHS = [None, *samples.PATHS[1:]]
 
 
 def fingerprint(X, k, weights=None, n_threads=None, max_iter=25, init="k-means++"):

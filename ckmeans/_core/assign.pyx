@@ -4,21 +4,23 @@ from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
 from .base cimport OK, Arena, ceil_div, new_arena, release, status_of, take
+from .copies cimport Copies, find_copies, open_copies
 from .data cimport distance_cost, list_rows
 from .distances cimport pair_distances
 from .forms cimport Desk, new_desk, open_screen, pack_all
 from .frame cimport new_frame
 from .isa cimport MAX_LANES, TILE
 from .nearest cimport Group, search, start_group
-from .neighbors cimport search_several, shuffle_centers
+from .neighbors cimport order_centers, search_several
 from .rows cimport is_sparse
 from .team cimport parallel_for, task_size
-from .tuning cimport STRIPE
+from .tuning cimport LISTING_NS, STRIPE
 
 
 cdef struct Assignment:
     Screen screen
-    int32_t* shuffled
+    Copies copies
+    int32_t* shuffled  # for more than one nearest
     int64_t block
     int32_t n_nearest
     int32_t* labels
@@ -86,16 +88,20 @@ cdef Status _borrow(Screen* screen, const Screen* packed, Data* data, Arena* are
 cdef Status _run(Assignment* job, Arena* arena) noexcept nogil:
     cdef Data* data = job.screen.data
     cdef int64_t n = data.rows.n
-    job.shuffled = job.screen.all_ids  # The sparse screen takes whole ranges of centres.
-    if job.n_nearest > 1 and not is_sparse(&data.rows):
+    cdef double cost = job.screen.row_cost
+    if job.n_nearest == 1:
+        open_copies(&job.copies, &job.screen, arena)
+    else:
         job.shuffled = <int32_t*>take(arena, job.screen.k, sizeof(int32_t))
-        if arena.failed:
-            return status_of(arena)
-        shuffle_centers(job.shuffled, job.screen.k)
-    job.block = task_size(data.team, n, job.screen.row_cost, TILE, STRIPE)
-    return parallel_for(
-        data.team, _assign_block, job, ceil_div(n, job.block), n * job.screen.row_cost
-    )
+        cost += job.n_nearest * (distance_cost(data) + LISTING_NS)
+    if arena.failed:
+        return status_of(arena)
+    if job.n_nearest == 1:
+        find_copies(&job.copies, &job.screen)
+    else:
+        order_centers(&job.screen, job.shuffled)
+    job.block = task_size(data.team, n, cost, TILE, STRIPE)
+    return parallel_for(data.team, _assign_block, job, ceil_div(n, job.block), n * cost)
 
 
 cdef Status lower_distances(
@@ -133,10 +139,10 @@ cdef Status _assign_block(void* context, int64_t block, int thread) noexcept nog
 cdef Status _find_nearest(Assignment* job, int thread, Group* group) noexcept nogil:
     cdef const Screen* screen = &job.screen
     cdef int64_t first = group.row[0], r
-    cdef Status status = search(screen, thread, group, screen.all_ids, screen.k)
+    cdef Status status = search(screen, thread, group, job.copies.ids, job.copies.count)
     if status != OK:
         return status
-    if job.distances != NULL:
+    if job.distances != NULL and screen.enabled:
         pair_distances(
             screen.data, thread, group.row, screen.centers, group.label, group.count, group.distance
         )

@@ -38,6 +38,7 @@ cdef dict PATHS = {
     None: paths.BY_COST,
     "plain": paths.PLAIN,
     "floats": paths.FLOATS,
+    "direct": paths.DIRECT,
     "measured": paths.MEASURED,
     "shorts": paths.SHORTS,
     "bytes": paths.BYTES,
@@ -49,17 +50,21 @@ cdef dict PATHS = {
 cdef Kernels kernels
 cdef Path forced_path
 cdef int64_t widest_spread
+cdef bint may_rest
 
 
-def configure(isa, path=None, spread=True):
-    """Cap the instruction set. Tests can force a path, and keep narrow sparse rows sparse."""
-    global forced_path, widest_spread
+def configure(isa, path=None, spread=True, rest=True):
+    """Cap the instruction set.
+
+    Tests can force a path, keep narrow sparse rows sparse, and use threads however busy the cores.
+    """
+    global forced_path, widest_spread, may_rest
     cdef bytes name = (isa or "").encode()
     if not choose_kernels(name, &kernels):
         raise ValueError(
             f"CKMEANS_ISA must be portable, avx2, avx512 or neon, not {isa!r}."
         )
-    forced_path, widest_spread = PATHS[path], WIDEST_SPREAD if spread else 0
+    forced_path, widest_spread, may_rest = PATHS[path], WIDEST_SPREAD if spread else 0, rest
 
 
 configure(os.environ.get("CKMEANS_ISA"))
@@ -90,7 +95,7 @@ cdef const Kernels* chosen_kernels() noexcept nogil:
 cdef Status open_call(Data* data, Team* team, int32_t k, Arena* arena) noexcept nogil:
     """Open rows with this process's kernels."""
     data.kernels, data.path, data.team = kernels, forced_path, team
-    data.widest_spread = widest_spread
+    data.widest_spread, team.may_rest = widest_spread, may_rest
     return open_data(data, k, arena)
 
 

@@ -9,16 +9,14 @@ A very distant group can take all of the first half and hide a nearer one. The n
 then look far better than the rough ones, and become the rough ones of another round.
 """
 
-from libc.stdlib cimport qsort
-
 from .assign cimport assign
-from .base cimport ALL_BLANK, OK, ascending, ceil_div, new_arena, release, status_of, take
+from .base cimport ALL_BLANK, OK, ceil_div, new_arena, release, status_of, take
 from .data cimport subset_of, tile_weights
 from .isa cimport TILE
 from .sample cimport copy_subset, room_to_copy
 from .seeding cimport PLUSPLUS, choose_rows
 from .step cimport weigh_distances
-from .urn cimport Urn, draw, fill_urn, is_empty, open_urn, weigh_urn
+from .urn cimport Urn, draw_sorted, fill_urn, is_empty, open_urn, weigh_urn
 
 # Keeps the masses finite where a row or a cluster has next to no weight.
 cdef double TINY = 1e-200
@@ -34,7 +32,7 @@ cdef inline int64_t _sample_size(int32_t k) noexcept nogil:
 
 
 cdef bint worth_sampling(int64_t n, int32_t k) noexcept nogil:
-    return n >= 2 * _sample_size(k)
+    return k > 1 and n >= 2 * _sample_size(k)
 
 
 cdef struct Coreset:
@@ -148,14 +146,10 @@ cdef void _to_sensitivities(
 
 
 cdef Status _draw_sample(Coreset* job, Random* random, const double* weights) noexcept nogil:
-    """Draw with replacement. The sample is sorted, so that X is read in order."""
     cdef Urn* urn = &job.urn
-    cdef int64_t size = job.size, i
     cdef Status status = weigh_urn(urn) or (ALL_BLANK if is_empty(urn) else OK)
     if status != OK:
         return status
-    for i in range(size):
-        job.rows[i] = draw(urn, random)
-    qsort(job.rows, size, sizeof(int64_t), ascending)
-    job.sample = subset_of(urn.data, job.rows, size, weights)
+    draw_sorted(urn, random, job.rows, job.size)
+    job.sample = subset_of(urn.data, job.rows, job.size, weights)
     return copy_subset(&job.sample, job.copy)

@@ -157,32 +157,41 @@ cdef void sort_entries(const Rows* rows, char* staging, Entries* entries) noexce
     entries.column, entries.count = columns, kept
 
 
+cdef enum:
+    STEP = 4  # Listing so many entries at once spares short rows a loop of unforeseeable length.
+
+
 cdef void spread_rows(
     const Rows* rows, const int64_t* listed, int count, char* staging, Batch* batch
 ) noexcept nogil:
     """`load_batch` for CSR: present the rows with their zeros."""
-    cdef int64_t stride = staging_bytes(rows), size = 0, i
-    cdef int64_t[TILE] places
-    cdef char* lines[TILE]
+    cdef int64_t stride = staging_bytes(rows), size = 0, start, stop, i
+    cdef int64_t[TILE + STEP] places
+    cdef char* lines[TILE + STEP]
     cdef int r
     batch.d, batch.count, batch.scaled = rows.d, count, False
     batch.type = OF_SINGLES if rows.single else OF_DOUBLES
     memset(staging, 0, count * stride)
     for r in range(count):
         batch.row[r] = staging + r * stride
-        for i in range(index_at(rows.indptr, listed[r]), index_at(rows.indptr, listed[r] + 1)):
-            places[size], lines[size] = i, staging + r * stride
-            size += 1
-            if size == TILE:
+        start, stop = index_at(rows.indptr, listed[r]), index_at(rows.indptr, listed[r] + 1)
+        while True:
+            for i in range(STEP):
+                places[size + i], lines[size + i] = start + i, staging + r * stride
+            size += min(stop - start, <int64_t>STEP)
+            start += STEP
+            if size >= TILE:
                 _add_entries(rows, places, lines, size)
                 size = 0
+            if start >= stop:
+                break
     _add_entries(rows, places, lines, size)
 
 
 cdef void _add_entries(
     const Rows* rows, const int64_t* places, char** lines, int64_t count
 ) noexcept nogil:
-    cdef double[TILE] values
+    cdef double[TILE + STEP] values
     cdef int64_t i, column
     read_values(&rows.first, places, count, values)
     for i in range(count):

@@ -14,6 +14,7 @@ cdef enum Path:
     PLAIN  # every distance by the definition, without bounds
     FLOATS  # the float32 screen
     MEASURED  # the same, after the exact distance to the row's own centre
+    DIRECT  # the float32 screen, of rows that are not transposed
     SHORTS  # the int16 screen, where there is one
     BYTES  # the int8 screen, where there is one
     NARROW  # the screen after a projection

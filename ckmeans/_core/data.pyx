@@ -39,7 +39,7 @@ cdef Status open_data(Data* data, int64_t k, Arena* arena) noexcept nogil:
     data.staging_each = ceil_div(data.batch * staged, CACHE_LINE) * CACHE_LINE
     # libgomp ends the process if it cannot start a thread, so they start while there is memory.
     cdef double bulk = rows.n * (rows.row_bytes + 16.0) + 8.0 * k * rows.d
-    status = parallel_for(data.team, _idle, NULL, data.team.size, PARALLEL_NS * (bulk > 1 << 20))
+    status = parallel_for(data.team, _idle, NULL, data.team.size, PARALLEL_NS * bulk / (1 << 20))
     data.staging = <char*>take(arena, data.team.size, data.staging_each)
     data.staged = <Staged*>take_zeros(arena, data.team.size, sizeof(Staged))
     return status or status_of(arena)

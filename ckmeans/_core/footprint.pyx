@@ -10,6 +10,7 @@ from .farthest cimport FarRow
 from .forms cimport Desk
 from .groups cimport groups_bytes
 from .isa cimport MAX_LANES, SUM_PARTS, TILE
+from .refine cimport search_size
 from .rows cimport is_csr, is_sparse
 from .seeding cimport MIN_MAX, PLUSPLUS, RANDOM_ROWS
 from .tuning cimport (
@@ -153,7 +154,7 @@ cdef double _lloyd(const Data* data, double n, double k) noexcept nogil:
 
 cdef double _search(const Data* data, double n, double k) noexcept nogil:
     """What the refinement holds while it looks for better centres."""
-    cdef double size = 8192 + 1024 * k, room = 1.1 * k + 3, bins = max(8 * k, 32768.0)
+    cdef double size = search_size(<int64_t>k), room = 1.1 * k + 3, bins = max(8 * k, 32768.0)
     cdef double points = min(n, max(bins, 100_000.0))
     if data.rows.d == 1 and not data.cosine:  # line and cuts: a hash table, and sums by point
         return _weighing(data) + 16 * (min(2 * n, 262144.0) + bins) + 96 * points

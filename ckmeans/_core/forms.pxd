@@ -9,6 +9,7 @@ from .lines cimport Lines
 # From the tightest and slowest to the loosest and fastest.
 cdef enum:
     FLOAT_FORM
+    DIRECT_FORM  # the same centres, against rows that are not packed
     SHORT_FORM
     BYTE_FORM  # from here on, too loose to prove a label without an exact distance
     NARROW_FORM  # projected onto a basis, and in int8 where there is a kernel for that
@@ -29,8 +30,7 @@ cdef struct Form:
 cdef struct Desk:
     Tile full, shorts, narrow
     bint prepared[N_FORMS]
-    # Sparse rows are not packed, but read when they are scored.
-    const int64_t* rows
+    const int64_t* rows  # They are read only once their form is chosen.
     int thread
     uint64_t decided  # the rows whose leader is known to be the nearest that was ranked
 
@@ -71,5 +71,5 @@ cdef Tile* prepare(const Screen* screen, Desk* desk, int form) noexcept nogil
 
 
 cdef inline double form_cost(const Form* form, int64_t count) noexcept nogil:
-    """Of screening one loaded row against so many centres."""
+    """Of screening one row against so many centres, beyond the cost of packing it."""
     return form.cost_per_row + count * form.cost_per_pair

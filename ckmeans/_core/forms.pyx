@@ -6,9 +6,21 @@ from libc.string cimport memset
 
 from .base cimport OK, ceil_div, status_of, take, take_zeros
 from .basis cimport find_basis
-from .data cimport BY_COST, BYTES, NARROW, PLAIN, SHORTS, distance_cost
+from .data cimport BY_COST, BYTES, DIRECT, NARROW, PLAIN, SHORTS, distance_cost, fetch
 from .frame cimport fit_frame, new_frame
-from .isa cimport FAR_CENTER, FAR_SCORE, MIN_RUN, OF_DOUBLES, TILE, Batch, Kernels, Terms
+from .isa cimport (
+    FAR_CENTER,
+    FAR_ROW,
+    FAR_SCORE,
+    MAX_LANES,
+    MIN_RUN,
+    OF_DOUBLES,
+    TILE,
+    Batch,
+    Kernels,
+    PackedCenters,
+    Terms,
+)
 from .lines cimport open_lines, pack_lines
 from .rows cimport is_sparse
 from .team cimport parallel_for
@@ -16,6 +28,8 @@ from .tuning cimport (
     CHUNK,
     basis_cost,
     byte_pair_cost,
+    direct_pair_cost,
+    direct_row_cost,
     exact_cost,
     float_pair_cost,
     pack_cost,
@@ -74,13 +88,17 @@ cdef void _plan(Screen* screen) noexcept nogil:
     cdef Form* forms = screen.forms
     cdef int i
     _describe(screen, FLOAT_FORM, d)
-    cdef double least = form_cost(&forms[FLOAT_FORM], k)
+    _describe(screen, DIRECT_FORM, d)
+    cdef double least = min(form_cost(&forms[FLOAT_FORM], k), form_cost(&forms[DIRECT_FORM], k))
     screen.enabled = data.path != PLAIN
+    forms[DIRECT_FORM].wanted = data.path == DIRECT
     if data.path == BY_COST:
         cost = max(n, 2 * data.kernels.lanes) * (pack_cost(d) + least)
-        screen.enabled = packing + cost < n * plain
+        screen.enabled = packing / 2 + cost < n * plain
+        forms[DIRECT_FORM].wanted = forms[DIRECT_FORM].cost_per_row < 0
     screen.enabled &= data.has_tiles and screen.frame.gamma <= 0.125  # see screen.h
     forms[FLOAT_FORM].wanted = screen.enabled
+    forms[DIRECT_FORM].wanted &= screen.enabled
 
     for i in range(SHORT_FORM, NARROW_FORM):
         _describe(screen, i, d)
@@ -115,7 +133,11 @@ cdef void _describe(Screen* screen, int index, int64_t d) noexcept nogil:
     cdef Form* form = &screen.forms[index]
     cdef int lanes = kernels.lanes
     form.d, form.ready = d, False
-    if index == SHORT_FORM and kernels.shorten != NULL and d <= 1 << 14:
+    if index == DIRECT_FORM:
+        form.per_word, form.kernel = 1, NULL
+        form.cost_per_pair = direct_pair_cost(d, lanes)
+        form.cost_per_row = direct_row_cost(d) - pack_cost(d)
+    elif index == SHORT_FORM and kernels.shorten != NULL and d <= 1 << 14:
         form.per_word, form.kernel = 2, kernels.screen_shorts
         form.cost_per_pair = short_pair_cost(d, lanes)
         form.cost_per_row = shorten_cost(d, lanes)
@@ -138,10 +160,10 @@ cdef void _allocate(Screen* screen, Arena* arena) noexcept nogil:
     cdef Form* form
     for i in range(N_FORMS):
         form = &screen.forms[i]
-        if form.wanted:
+        if form.wanted and i != DIRECT_FORM:
             form.packed.terms = <Terms*>take(arena, k, sizeof(Terms))
-            words = k * ceil_div(form.d, form.per_word) + 3  # `bound_own` reads in fours.
-            form.packed.words = <int32_t*>take(arena, words, sizeof(int32_t))
+            words = k * ceil_div(form.d, form.per_word) + MAX_LANES  # Kernels read past the end.
+            form.packed.words = <int32_t*>take_zeros(arena, words, sizeof(int32_t))
             form.packed.values = <float*>form.packed.words
     if screen.forms[NARROW_FORM].wanted:
         screen.directions = <double*>take(arena, (most + 1) * d, sizeof(double))
@@ -191,9 +213,14 @@ cdef double least_cost(const Screen* screen, int64_t count) noexcept nogil:
 
 
 cdef Tile* prepare(const Screen* screen, Desk* desk, int form) noexcept nogil:
-    """Bring the desk's packed rows into a form, unless they already are in it."""
+    """Bring the desk's rows into a form that has a tile, unless they already are in it."""
     cdef const Kernels* kernels = &screen.data.kernels
     cdef Tile* tile = &desk.full
+    cdef Batch batch
+    if not desk.prepared[FLOAT_FORM]:
+        fetch(screen.data, desk.thread, desk.rows, tile.count, &batch)
+        kernels.pack(tile, &batch, &screen.frame, FAR_ROW)
+        desk.prepared[FLOAT_FORM] = True
     if form == SHORT_FORM or form == NARROW_FORM:
         tile = &desk.shorts if form == SHORT_FORM else &desk.narrow
     if desk.prepared[form]:
@@ -256,34 +283,43 @@ cdef Status pack_some(Screen* screen, const int32_t* ids, int32_t count) noexcep
 
 
 cdef Status _pack_tile(void* context, int64_t index, int thread) noexcept nogil:
-    """Treat the centres as rows, then copy each out of its lane."""
     cdef Packing* job = <Packing*>context
     cdef Screen* screen = job.screen
-    cdef Desk* desk = screen.desks[thread]
+    cdef PackedCenters* floats = &screen.forms[FLOAT_FORM].packed
     cdef const int32_t* ids = job.ids + index * TILE
-    cdef Form* form
-    cdef Tile* tile
     cdef Batch batch
-    cdef int i, r
+    cdef int form, r
     batch.d, batch.type, batch.scaled = screen.data.rows.d, OF_DOUBLES, False
     batch.count = <int>min(job.count - index * TILE, <int64_t>TILE)
     for r in range(batch.count):
         batch.row[r] = screen.centers + ids[r] * screen.data.pitch
-    desk.full.ahead.count = 0  # The last rows loaded here may have left a list that is gone.
-    screen.data.kernels.pack(&desk.full, &batch, &screen.frame, FAR_CENTER)
-    memset(desk.prepared, 0, sizeof(desk.prepared))
-    for i in range(N_FORMS):
-        form = &screen.forms[i]
-        if not form.ready:
-            continue
-        tile = prepare(screen, desk, i)
-        for r in range(batch.count):
-            form.packed.terms[ids[r]].term = FAR_SCORE if desk.full.norm[r] < 0 else tile.term[r]
-            if form.per_word == 1:
-                _copy_floats(form, tile, r, ids[r])
-            else:
-                _copy_words(form, tile, r, ids[r], screen.data.kernels.byte_offset)
+        floats.terms[ids[r]].term = screen.data.kernels.pack_center(
+            <const double*>batch.row[r], batch.d, &screen.frame, floats.values + ids[r] * batch.d
+        )
+    memset(screen.desks[thread].prepared, 0, sizeof(screen.desks[thread].prepared))
+    for form in range(SHORT_FORM, N_FORMS):
+        if screen.forms[form].ready:
+            _pack_as_rows(screen, screen.desks[thread], form, &batch, ids)
     return OK
+
+
+cdef void _pack_as_rows(
+    Screen* screen, Desk* desk, int index, Batch* centers, const int32_t* ids
+) noexcept nogil:
+    """Bring centres into a form as if they were rows, then copy each out of its lane."""
+    cdef Form* form = &screen.forms[index]
+    cdef int r
+    if not desk.prepared[FLOAT_FORM]:
+        desk.full.ahead.count = 0  # The last rows loaded here may have left a list that is gone.
+        screen.data.kernels.pack(&desk.full, centers, &screen.frame, FAR_CENTER)
+        desk.prepared[FLOAT_FORM] = True
+    cdef const Tile* tile = prepare(screen, desk, index)
+    for r in range(centers.count):
+        form.packed.terms[ids[r]].term = FAR_SCORE if desk.full.norm[r] < 0 else tile.term[r]
+        if form.per_word == 1:
+            _copy_floats(form, tile, r, ids[r])
+        else:
+            _copy_words(form, tile, r, ids[r], screen.data.kernels.byte_offset)
 
 
 cdef void _copy_floats(Form* form, const Tile* tile, int r, int32_t j) noexcept nogil:

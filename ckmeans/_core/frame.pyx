@@ -5,6 +5,7 @@ Any frame gives the right labels. A poor one leaves more rows to be settled.
 
 from libc.math cimport frexp, isfinite, ldexp
 from libc.stdint cimport int64_t
+from libc.string cimport memcpy
 
 from .base cimport ceil_div, clamp, take_zeros
 from .centers cimport NORM
@@ -13,8 +14,9 @@ from .rows cimport is_sparse
 
 
 cdef enum:
-    SAMPLE = 256  # centres that place the origin
-    MEDIAN_SAMPLE = 15
+    SAMPLE = 256  # the most centres that place the origin
+    MEDIAN_SAMPLE = 9
+    STRETCH = 64  # features whose medians are found side by side
 
 
 cdef Frame new_frame(const Data* data, Arena* arena) noexcept nogil:
@@ -42,7 +44,7 @@ cdef void fit_frame(
     """
     cdef const double* kept[SAMPLE]
     cdef int[SAMPLE] exponents
-    cdef int64_t d = data.rows.d, stride = ceil_div(k, SAMPLE), t
+    cdef int64_t d = data.rows.d, stride = ceil_div(k, clamp(data.rows.n // 16, 8, SAMPLE)), t
     cdef int sampled = <int>ceil_div(k, stride), count = 0, j
     cdef int reach = 20 if data.cosine else 100 if data.rows.single else 440
     for j in range(sampled):
@@ -80,20 +82,18 @@ cdef inline void _allow_for_factors(Frame* frame, int64_t d) noexcept nogil:
 
 cdef void _median(const double** rows, int count, int64_t d, double* out) noexcept nogil:
     """Of each feature, over a few of the rows."""
-    cdef int size = min(count, <int>MEDIAN_SAMPLE), i, j
-    cdef double[MEDIAN_SAMPLE] ordered
-    cdef const double* few[MEDIAN_SAMPLE]
-    cdef double value
-    cdef int64_t t
-    for i in range(size):
-        few[i] = rows[i * count // size]
-    for t in range(d):
+    cdef int64_t size = min(count, <int>MEDIAN_SAMPLE), stretch, width, i, j, t
+    cdef double[MEDIAN_SAMPLE][STRETCH] ordered
+    cdef double a, b
+    for stretch in range(ceil_div(d, STRETCH)):
+        width = min(d - stretch * STRETCH, <int64_t>STRETCH)
         for i in range(size):  # an insertion sort without branches
-            value = few[i][t]
+            memcpy(ordered[i], rows[i * count // size] + stretch * STRETCH, width * sizeof(double))
             for j in range(i):
-                ordered[j], value = min(ordered[j], value), max(ordered[j], value)
-            ordered[i] = value
-        out[t] = ordered[size // 2]
+                for t in range(width):
+                    a, b = ordered[j][t], ordered[i][t]
+                    ordered[j][t], ordered[i][t] = a if a < b else b, a if a > b else b
+        memcpy(out + stretch * STRETCH, ordered[size // 2], width * sizeof(double))
 
 
 cdef void _average(const double** rows, int count, int64_t d, double* out) noexcept nogil:

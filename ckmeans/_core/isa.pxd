@@ -114,6 +114,10 @@ cdef extern from "kernels/kernels.h" nogil:
         void (*pack)(Tile*, Batch*, const Frame*, float) nogil
         void (*project)(const Tile*, const PackedCenters*, const int32_t*, int, Tile*) nogil
         ScreenKernel* screen
+        float (*pack_center)(const double*, int64_t, const Frame*, float*) nogil
+        void (*score_directly)(
+            Tile*, Batch*, const Frame*, const PackedCenters*, const int32_t*, int
+        ) nogil
         void (*quantize)(Tile*) nogil
         ScreenKernel* screen_bytes
         void (*shorten)(const Tile*, Tile*) nogil

@@ -95,10 +95,13 @@ cdef uint64_t score_lines(
     cdef float[CHUNK] center_norms
     cdef float[BAND][CHUNK + BAND] band  # Their starts lie in different cache sets.
     cdef float gamma, term, center_norm
+    cdef const float* listed
     cdef float* scores
+    cdef bint is_range = True
     cdef int r, j
     for j in range(count):
         center_norms[j] = lines.norms[ids[j]]
+        is_range &= ids[j] == ids[0] + j
         low, high = min(low, ids[j]), max(high, ids[j])
     low, high = low // lanes * lanes, (high // lanes + 1) * lanes
     tile.gamma, tile.tiny = 0, lines.frame.tiny
@@ -119,11 +122,12 @@ cdef uint64_t score_lines(
         tile.norm[r], tile.gamma = <float>norm, max(tile.gamma, gamma)
         term = tile.norm[r] * (1 - gamma) - 2 * tile.tiny
         scores = band[r % BAND]
-        for j in range(count):
+        for j in range(0 if is_range else count):
             scores[j] = products[ids[j]]
+        listed = products + ids[0] if is_range else scores
         for j in range(count):
             center_norm = center_norms[j] * (1 - gamma) if center_norms[j] >= 0 else FAR_SCORE
-            scores[j] += term + center_norm
+            scores[j] = listed[j] + (term + center_norm)
         if r % BAND == BAND - 1 or r == tile.count - 1:
             _store_band(data, band[0], r % BAND + 1, count, tile.scores + r // BAND * BAND)
     return strangers

@@ -20,6 +20,7 @@ from .team cimport parallel_for
 
 cdef enum:
     POOL = 2048
+    POOL_EACH = 16  # rows for each centre that is wanted, if none can be rejected
     PATIENCE = 1 << 14  # rejections, after which only the reference rows are judged
 
 
@@ -59,7 +60,7 @@ cdef Status farthest_first(
         if pool.rejected > PATIENCE:
             _keep_references(urn, outliers)
             pool.rejected = 0
-        status = _fill(pool, urn)
+        status = _fill(pool, urn, POOL if outliers != NULL else POOL_EACH * (k - <int64_t>before))
         if status != OK or pool.size == 0:
             break
         while status == OK and count[0] < k:
@@ -87,13 +88,13 @@ cdef void _keep_references(Urn* urn, const Outliers* outliers) noexcept nogil:
             urn.mass[row] = 0
 
 
-cdef Status _fill(Pool* pool, Urn* urn) noexcept nogil:
-    cdef int64_t i
-    pool.data, pool.mass, pool.size = urn.data, urn.mass, POOL
+cdef Status _fill(Pool* pool, Urn* urn, int64_t wanted) noexcept nogil:
+    cdef int64_t size = min(wanted, <int64_t>POOL), i
+    pool.data, pool.mass, pool.size = urn.data, urn.mass, size
     cdef Status status = heaviest_rows(urn.data, urn.mass, pool.entries, &pool.size)
     for i in range(pool.size if status == OK else 0):
         pool.row[i], pool.factor[i] = pool.entries[i].row, NAN
-    pool.bar = pool.entries[POOL - 1] if pool.size == POOL else FarRow(0, -1, 0, 0)
+    pool.bar = pool.entries[size - 1] if pool.size == size else FarRow(0, -1, 0, 0)
     return status
 
 

@@ -12,7 +12,7 @@ cdef struct Group:
     int count
     Upcoming upcoming
     int32_t label[TILE]
-    double distance[TILE]  # squared, by the definition; `search` does not keep it
+    double distance[TILE]  # squared, by the definition; a `search` with a screen does not keep it
     float upper[TILE]  # bounds the distance to that centre, in frame units
     float lower[TILE]  # bounds the distance to every other centre searched
 

@@ -5,7 +5,7 @@ from .nearest cimport Group
 from .forms cimport Screen
 
 
-cdef void shuffle_centers(int32_t* ids, int32_t k) noexcept nogil
+cdef void order_centers(const Screen* screen, int32_t* ids) noexcept nogil
 cdef Status search_several(
     const Screen* screen,
     int thread,

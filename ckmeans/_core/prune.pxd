@@ -1,6 +1,7 @@
 from libc.stdint cimport int32_t, int64_t
 
 from .base cimport Arena, Status
+from .copies cimport Copies
 from .data cimport Data
 from .groups cimport Groups
 from .isa cimport Drifts
@@ -43,6 +44,7 @@ cdef struct Pruner:
     int64_t passes
     int64_t most_updates  # that it will see; the last few could not repay new groups
     Strategy strategy
+    Copies copies  # While there are any, pending rows meet all other centres.
     Nearby nearby
     Groups groups
     int64_t block  # rows in a task: one of the next two

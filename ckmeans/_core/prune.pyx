@@ -16,6 +16,7 @@ from libc.float cimport FLT_MAX
 from libc.math cimport INFINITY
 
 from .base cimport NOT_FINITE, OK, ceil_div, status_of, take
+from .copies cimport find_copies, open_copies
 from .data cimport BY_COST, BYTES, MEASURED, NARROW, PLAIN
 from .forms cimport (
     BYTE_FORM,
@@ -61,6 +62,7 @@ cdef Status open_pruner(
     pruner.pending = <Pending*>take(arena, data.team.size, sizeof(Pending))
     if open_screen(&pruner.screen, data, centers, k, arena) != OK:
         return status_of(arena)
+    open_copies(&pruner.copies, &pruner.screen, arena)
     open_nearby(&pruner.nearby, &pruner.screen, arena)
     open_groups(&pruner.groups, &pruner.screen, arena)
     _plan_blocks(pruner)
@@ -105,13 +107,17 @@ cdef Status start_pass(Pruner* pruner, const double* shifts) noexcept nogil:
     pruner.shifts, pruner.strategy = shifts, NO_BOUNDS
     if pruner.passes <= 2:
         status = pack_all(screen, screen.k)
+    if pruner.passes <= 2 or pruner.copies.count < screen.k:
+        find_copies(&pruner.copies, screen)
     if shifts != NULL and screen.frame.scale == scale and screen.data.path != PLAIN:
         _find_drifts(pruner)
         move_groups(&pruner.groups, pruner.drifts.each)
         if pruner.passes > 2:
             status = pack_some(screen, pruner.moved, pruner.n_moved)
-        pruner.strategy = SEARCH_MOVED if _should_measure_first(pruner) else SEARCH_ALL
-        status = status or _try_shortcuts(pruner)
+        pruner.strategy = SEARCH_ALL
+        if pruner.copies.count == screen.k:
+            pruner.strategy = SEARCH_MOVED if _should_measure_first(pruner) else SEARCH_ALL
+            status = status or _try_shortcuts(pruner)
     else:
         pruner.groups.passes = 0
     pruner.block = pruner.sorted_block if pruner.strategy == SEARCH_NEARBY else pruner.plain_block

@@ -97,20 +97,32 @@ cdef Status _search_all(
 ) noexcept nogil:
     cdef const Screen* screen = &pruner.screen
     cdef bint grouped = pruner.strategy == SEARCH_GROUPS
-    cdef const int32_t* ids = pruner.groups.order if grouped else screen.all_ids
-    cdef int64_t done = 0
-    cdef Status status
+    cdef const int32_t* ids = pruner.groups.order if grouped else pruner.copies.ids
+    cdef int64_t done = 0, r
+    cdef Status status = OK
     cdef Group group
     while done < count:
         start_group(&group, rows + done, count - done)
         done += group.count
-        status = search(screen, thread, &group, ids, screen.k)
+        if screen.k == 1:
+            _skip_search(&group)
+        else:
+            status = search(screen, thread, &group, ids, pruner.copies.count)
         if status != OK:
             return status
+        for r in range(group.count if pruner.copies.count < screen.k else 0):
+            group.lower[r] = 0 if pruner.copies.copied[group.label[r]] else group.lower[r]
         _record(pruner, &group)
         if grouped:
             note_search(&pruner.groups, thread, &group)
     return OK
+
+
+cdef inline void _skip_search(Group* group) noexcept nogil:
+    """With one centre the rows need not be read. Their sum shows whether they are finite."""
+    cdef int r
+    for r in range(group.count):
+        group.label[r], group.upper[r], group.lower[r] = 0, 0, INFINITY
 
 
 cdef Status _search_groups(

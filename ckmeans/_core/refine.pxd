@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t
 
 from .base cimport Status
 from .data cimport Data
@@ -14,3 +14,8 @@ cdef Status refine(
     int32_t* labels,
     Result* result,
 ) noexcept nogil
+
+
+cdef inline int64_t search_size(int64_t k) noexcept nogil:
+    """The search runs on a sample of so many rows if X has four times as many."""
+    return 1024 * k + min(256 * k, 8192)

@@ -12,9 +12,6 @@ from .local cimport fit_local
 
 
 cdef enum:
-    # The search runs on a sample of this size if X has four times as many rows.
-    SAMPLE_ROWS = 8192
-    ROWS_PER_CLUSTER = 1024
     MAX_ITER = 10_000  # The last run is to converge.
 
 
@@ -63,7 +60,7 @@ cdef Status _search(
     if data.rows.d == 1 and not data.cosine:
         return solve_line(data, k, labels, result.inertia, result.centers)
     cdef Arena arena = new_arena()
-    cdef int64_t size = SAMPLE_ROWS + ROWS_PER_CLUSTER * <int64_t>k
+    cdef int64_t size = search_size(k)
     cdef Data sample = data[0]
     cdef Status status = OK
     if 4 * size <= data.rows.n:

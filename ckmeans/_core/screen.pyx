@@ -9,8 +9,8 @@ from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
 from .data cimport BY_COST, fetch
-from .forms cimport FLOAT_FORM, N_FORMS, Form, form_cost, prepare
-from .isa cimport FAR_ROW, TILE, Batch, Sieve, count_rows, pop_row
+from .forms cimport DIRECT_FORM, FLOAT_FORM, N_FORMS, Form, form_cost, prepare
+from .isa cimport TILE, Batch, Sieve, count_rows, pop_row
 from .lines cimport nearest_to_stranger, score_lines
 from .rows cimport is_sparse, rows_ahead
 from .tuning cimport exact_cost
@@ -20,13 +20,8 @@ cdef Desk* load_tile(
     const Screen* screen, int thread, const int64_t* rows, int count, Upcoming upcoming
 ) noexcept nogil:
     cdef Desk* desk = screen.desks[thread]
-    if is_sparse(&screen.data.rows):
-        desk.rows, desk.full.count, desk.thread = rows, count, thread
-        return desk
+    desk.rows, desk.full.count, desk.thread, desk.decided = rows, count, thread, 0
     desk.full.ahead = rows_ahead(&screen.data.rows, upcoming.row, <int>min(upcoming.count, TILE))
-    cdef Batch batch
-    fetch(screen.data, thread, rows, count, &batch)
-    screen.data.kernels.pack(&desk.full, &batch, &screen.frame, FAR_ROW)
     memset(desk.prepared, 0, sizeof(desk.prepared))
     return desk
 
@@ -34,6 +29,23 @@ cdef Desk* load_tile(
 cdef void rank(const Screen* screen, Desk* desk, const int32_t* ids, int count) noexcept nogil:
     desk.ids, desk.count = ids, count
     _score(screen, desk, _choose_form(screen, desk), NULL)
+    if screen.data.cosine and not is_sparse(&screen.data.rows):
+        _decide_blanks(screen, desk)
+
+
+cdef void _decide_blanks(const Screen* screen, Desk* desk) noexcept nogil:
+    """A row of zeros is among the far ones. It ties with every centre, so the first wins."""
+    cdef int32_t first = -1
+    cdef Batch batch
+    cdef int r, j
+    for r in range(desk.full.count):
+        if desk.full.norm[r] >= 0:
+            continue
+        fetch(screen.data, desk.thread, desk.rows + r, 1, &batch)
+        for j in range(desk.count if first < 0 else 0):
+            first = desk.ids[j] if j == 0 else min(first, desk.ids[j])
+        if batch.factor[0] == 0:
+            desk.scored.leader[r], desk.decided = first, desk.decided | 1ULL << r
 
 
 cdef void sift(const Screen* screen, Desk* desk, const int32_t* ids, int count) noexcept nogil:
@@ -53,7 +65,7 @@ cdef int _choose_form(const Screen* screen, Desk* desk) noexcept nogil:
     cdef double least = form_cost(&screen.forms[FLOAT_FORM], desk.count), cost, saving
     cdef int chosen = FLOAT_FORM, form
     for form in range(FLOAT_FORM + 1, N_FORMS):
-        if not screen.forms[form].ready:
+        if not screen.forms[form].ready or (form == DIRECT_FORM and desk.prepared[FLOAT_FORM]):
             continue
         if screen.data.path != BY_COST:
             return form
@@ -71,11 +83,30 @@ cdef int _choose_form(const Screen* screen, Desk* desk) noexcept nogil:
 
 cdef void _score(const Screen* screen, Desk* desk, int index, Sieve* sieve) noexcept nogil:
     cdef const Form* form = &screen.forms[index]
-    desk.form, desk.scored = index, prepare(screen, desk, index)
+    desk.form, desk.scored = index, &desk.full
     if is_sparse(&screen.data.rows):
         _score_sparse(screen, desk, sieve)
+    elif index == DIRECT_FORM:
+        _score_directly(screen, desk)
+        _use_stored(screen, desk, sieve)
     else:
+        desk.scored = prepare(screen, desk, index)
         form.kernel(desk.scored, &form.packed, desk.ids, desk.count, sieve)
+
+
+cdef inline void _use_stored(const Screen* screen, Desk* desk, Sieve* sieve) noexcept nogil:
+    if sieve != NULL:
+        screen.data.kernels.sift(&desk.full, desk.count, sieve)
+    else:
+        screen.data.kernels.rank(&desk.full, desk.ids, desk.count)
+
+
+cdef void _score_directly(const Screen* screen, Desk* desk) noexcept nogil:
+    cdef Batch batch
+    fetch(screen.data, desk.thread, desk.rows, desk.full.count, &batch)
+    screen.data.kernels.score_directly(
+        &desk.full, &batch, &screen.frame, &screen.forms[FLOAT_FORM].packed, desk.ids, desk.count
+    )
 
 
 cdef void _score_sparse(const Screen* screen, Desk* desk, Sieve* sieve) noexcept nogil:
@@ -83,10 +114,9 @@ cdef void _score_sparse(const Screen* screen, Desk* desk, Sieve* sieve) noexcept
         &screen.lines, desk.thread, desk.rows, desk.ids, desk.count, &desk.full
     )
     cdef int r
+    _use_stored(screen, desk, sieve)
     if sieve != NULL:
-        screen.data.kernels.sift(&desk.full, desk.count, sieve)
         return
-    screen.data.kernels.rank(&desk.full, desk.ids, desk.count)
     desk.decided = strangers
     while strangers:
         r = pop_row(&strangers)
@@ -99,7 +129,7 @@ cdef void _review(const Screen* screen, Desk* desk) noexcept nogil:
     """Charge a form for its candidates, and sift again in float32 if that is cheaper."""
     cdef int64_t pairs = 0, i
     _list_hits(desk)
-    if desk.form == FLOAT_FORM or screen.data.path != BY_COST:
+    if desk.form <= DIRECT_FORM or screen.data.path != BY_COST:
         return
     for i in range(desk.n_hits):
         pairs += count_rows(desk.sieve.marks[desk.hits[i]])

@@ -7,6 +7,7 @@ ctypedef Status (*Task)(void* job, int64_t index, int thread) noexcept nogil
 
 cdef struct Team:
     int size
+    bint may_rest  # see team.pyx
     # Asked now and then, on the calling thread alone. May be NULL.
     bint (*cancelled)(void* context) noexcept nogil
     void* context

@@ -2,12 +2,16 @@
 
 One loop means one place for cancellation and errors, and one module that links OpenMP.
 No result may depend on which thread runs a task, or in which order.
+
+A loop cannot end before each of its threads has had a core. Beside a busy process, or a library
+whose threads spin, that takes milliseconds, and a fit has hundreds of loops. So while threads lose
+more time than they have saved of late, short loops stay on the calling thread.
 """
 
 from cython.parallel cimport prange, threadid
 
 from .base cimport CANCELLED, OK
-from .tuning cimport MAX_TASK_NS, MIN_TASK_NS, PARALLEL_NS, POLL_MS
+from .tuning cimport CREDIT_MS, MAX_TASK_NS, MIN_TASK_NS, PARALLEL_NS, POLL_MS, REST_TIMES
 
 
 cdef extern from "openmp.h" nogil:
@@ -27,6 +31,11 @@ cdef extern from *:
     """
 
 ctypedef volatile int SharedStatus
+ctypedef volatile double Hint
+
+# All calls share the cores, and so these. A lost update can only cost time.
+cdef Hint credit = CREDIT_MS / 1000.0  # the seconds that threads have saved of late
+cdef Hint rest_until = 0, rest_below = 0  # a time, and the cost of a loop
 
 ck_prepare_for_fork()
 
@@ -34,6 +43,7 @@ ck_prepare_for_fork()
 cdef Team new_team(int size) noexcept nogil:
     return Team(
         size=size if CK_OPENMP else 1,
+        may_rest=True,
         cancelled=NULL,
         context=NULL,
         next_poll=ck_seconds() + POLL_MS / 1000.0,
@@ -57,15 +67,40 @@ cdef Status parallel_for(
     cdef SharedStatus status = OK
     cdef SharedStatus* shared = &status
     cdef int64_t index
-    if team.size == 1 or count == 1 or cost < PARALLEL_NS:
+    cdef double busy = 0, elapsed
+    if team.size == 1 or count == 1 or cost < PARALLEL_NS or _rests(team, cost):
         for index in range(count):
             _run(team, task, job, index, 0, shared)
     else:
-        team.parallel_seconds -= ck_seconds()
+        elapsed = -ck_seconds()
         for index in prange(count, num_threads=team.size, schedule="dynamic"):
-            _run(team, task, job, index, threadid(), shared)
-        team.parallel_seconds += ck_seconds()
+            busy += _time(team, task, job, index, threadid(), shared)
+        elapsed += ck_seconds()
+        team.parallel_seconds += elapsed
+        _note_saving(busy - elapsed, cost)
     return CANCELLED if team.interrupted else <Status>status
+
+
+cdef inline bint _rests(const Team* team, double cost) noexcept nogil:
+    return team.may_rest and cost < rest_below and ck_seconds() < rest_until
+
+
+cdef void _note_saving(double seconds, double cost) noexcept nogil:
+    global credit, rest_until, rest_below
+    cdef double most = CREDIT_MS / 1000.0
+    seconds = max(seconds, -4 * most)  # The whole process may have been stopped.
+    cdef double left = credit + seconds
+    credit = min(max(left, 0.0), most)
+    if left < 0:
+        rest_until, rest_below = ck_seconds() - REST_TIMES * left, 2 * max(cost, -1e9 * seconds)
+
+
+cdef inline double _time(
+    Team* team, Task task, void* job, int64_t index, int thread, SharedStatus* shared
+) noexcept nogil:
+    cdef double began = ck_seconds()
+    _run(team, task, job, index, thread, shared)
+    return ck_seconds() - began
 
 
 cdef inline void _run(

@@ -15,6 +15,10 @@ cdef enum:
     MIN_TASK_NS = 20_000
     # and at most this long, so that Ctrl-C is prompt even with portable kernels.
     MAX_TASK_NS = 10_000_000
+    # Threads may lose this much, about one turn on a shared core, before short loops do without
+    # them. That lasts for so many times the further loss, so trying again costs about 6%.
+    CREDIT_MS = 4
+    REST_TIMES = 16
     # Asking whether to cancel takes the GIL, which a busy thread holds for 5 ms.
     POLL_MS = 100
 
@@ -23,6 +27,9 @@ cdef enum:
 
     # Sorting one row by cluster, and reading it out of order.
     SORT_NS = 4
+
+    # Entering one of a row's nearest few centres in its list.
+    LISTING_NS = 25
 
     # Groups of centres start only if they promise to save this much of a pending row's time.
     # With no such floor, 20 passes over 200,000 x 32 at k = 64 took 3% longer than without them.
@@ -91,6 +98,11 @@ cdef inline double settle_cost(int64_t d) noexcept nogil:
     return 25 + 1.5 * exact_cost(d)
 
 
+cdef inline double hash_cost(int64_t d) noexcept nogil:
+    """Looking one centre up by its values."""
+    return 10 + 0.8 * d
+
+
 cdef inline double sum_cost(int64_t d) noexcept nogil:
     """Adding one row to a sum."""
     return 5 + 0.4 * d
@@ -106,8 +118,17 @@ cdef inline double float_pair_cost(int64_t d, int lanes) noexcept nogil:
     return (0.8 + 0.16 * d) / lanes
 
 
+cdef inline double direct_row_cost(int64_t d) noexcept nogil:
+    """Loading one row for the direct screen."""
+    return 8 + 0.06 * d
+
+
+cdef inline double direct_pair_cost(int64_t d, int lanes) noexcept nogil:
+    return 1.2 + 0.16 * d / lanes
+
+
 cdef inline double short_pair_cost(int64_t d, int lanes) noexcept nogil:
-    """The same in int16."""
+    """Screening one row against one centre in int16."""
     return (1.5 + 0.1 * d) / lanes
 
 

@@ -16,6 +16,7 @@ cdef Status open_urn(Urn* urn, Data* data, Arena* arena) noexcept nogil
 cdef Status fill_urn(Urn* urn, double mass) noexcept nogil
 cdef Status weigh_urn(Urn* urn) noexcept nogil
 cdef int64_t draw(const Urn* urn, Random* random) noexcept nogil
+cdef void draw_sorted(const Urn* urn, Random* random, int64_t* rows, int64_t count) noexcept nogil
 cdef Status draw_distinct(
     Urn* urn, Random* random, int64_t* rows, int64_t known, int64_t count
 ) noexcept nogil

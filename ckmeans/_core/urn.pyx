@@ -80,24 +80,49 @@ cdef void _weigh_leaf(Urn* urn, int64_t leaf) noexcept nogil:
     urn.tree[urn.leaves + leaf] = total
 
 
+# How far a search has come within a leaf.
+cdef struct Cursor:
+    int64_t leaf
+    int count, next, found
+    double passed
+    double shares[LEAF]
+
+
 cdef int64_t draw(const Urn* urn, Random* random) noexcept nogil:
-    """Draw from an urn that is not empty. Rounding never leads to a share of zero."""
-    cdef double target = next_uniform(random) * urn.tree[1]
-    cdef double[LEAF] shares
+    """Draw from an urn that is not empty."""
+    cdef int64_t row
+    draw_sorted(urn, random, &row, 1)
+    return row
+
+
+cdef void draw_sorted(const Urn* urn, Random* random, int64_t* rows, int64_t count) noexcept nogil:
+    """Draw once from each of `count` equal parts of an urn that is not empty.
+
+    A row comes as often, on average, as in independent draws. The rows ascend.
+    """
+    cdef Cursor cursor
+    cdef int64_t i
+    cursor.leaf, cursor.found = -1, 0
+    for i in range(count):
+        rows[i] = _find(urn, (i + next_uniform(random)) / count * urn.tree[1], &cursor)
+
+
+cdef inline int64_t _find(const Urn* urn, double target, Cursor* at) noexcept nogil:
+    """No target is below the last. Rounding never leads to a share of zero."""
     cdef int64_t node = 1
-    cdef int last = 0, r
     while node < urn.leaves:
         node *= 2
         if target >= urn.tree[node] and urn.tree[node + 1] > 0:
             target -= urn.tree[node]
             node += 1
-    for r in range(_shares(urn, node - urn.leaves, shares)):
-        if shares[r] > 0:
-            last = r
-            target -= shares[r]
-            if target < 0:
-                break
-    return (node - urn.leaves) * LEAF + last
+    if node - urn.leaves != at.leaf:
+        at.leaf, at.next, at.passed = node - urn.leaves, 0, 0
+        at.count = _shares(urn, at.leaf, at.shares)
+    while at.next < at.count and at.passed <= target:
+        at.found = at.next if at.shares[at.next] > 0 else at.found
+        at.passed += at.shares[at.next]
+        at.next += 1
+    return at.leaf * LEAF + at.found
 
 
 cdef Status draw_distinct(

@@ -7,7 +7,7 @@ nearly tie are left to a search among all centres, whose scores renew all their 
 from libc.math cimport INFINITY
 
 from .data cimport BY_COST, Data
-from .forms cimport FLOAT_FORM, Desk, Screen, least_cost
+from .forms cimport FLOAT_FORM, Desk, Screen, least_cost, prepare
 from .frame cimport lower_bound
 from .isa cimport TILE, Ahead, first_rows
 from .screen cimport load_tile, rank
@@ -48,7 +48,7 @@ cdef inline Desk* _load(
 ) noexcept nogil:
     cdef Desk* desk = load_tile(screen, thread, visit.row, visit.count, upcoming)
     screen.data.kernels.bound_own(
-        &desk.full, &screen.forms[FLOAT_FORM].packed, visit.label, visit.upper
+        prepare(screen, desk, FLOAT_FORM), &screen.forms[FLOAT_FORM].packed, visit.label, visit.upper
     )
     return desk
 

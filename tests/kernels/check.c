@@ -26,7 +26,7 @@ static ck_frame frame = {origin, single_origin, 0.125, 0, 0};
 
 enum { FLOATS, SHORTS, BYTES, NARROW };
 static float values[2][(MAX_D + 3) * CK_TILE], scores[MAX_K * CK_TILE];
-static float center_values[MAX_K * MAX_D], basis_values[MAX_D * MAX_D];
+static float center_values[MAX_K * MAX_D + CK_MAX_LANES], basis_values[MAX_D * MAX_D];
 static int32_t words[MAX_D * CK_TILE], center_words[MAX_K * MAX_D], first_ids[MAX_D];
 static int32_t bias[(MAX_D / CK_MIN_RUN + 1) * CK_TILE];
 static ck_terms terms[MAX_K], no_terms[MAX_D];
@@ -183,16 +183,36 @@ static void check_form(int form, ck_screen *screen) {
     check_sieve(screen);
 }
 
+static void score_directly(void) {
+    for (int j = 0; j < k; j++)
+        terms[j].term = kernels.pack_center(centers + j * d, d, &frame, center_values + j * d);
+    kernels.score_directly(tile = &full, &batch, &frame, &packed, ids, k);
+    kernels.rank(tile, ids, k);
+}
+
+static void check_direct(void) {
+    score_directly();
+    check_scores(2 * frame.gamma);
+    check_conclusion();
+    check_sieve(NULL);
+}
+
+static void require_far(int r) {
+    float upper[CK_TILE], lower[CK_TILE];
+    REQUIRE(kernels.conclude(tile, upper, lower) >> r & 1);
+    for (int j = 0; j < k; j++) REQUIRE(scores[j * CK_TILE + r] < 0);
+}
+
 static void check_a_far_row(void) {
     if (batch.type == CK_BYTES) return;
     half_rows[n - 1][0] = 0x7C00; /* infinity */
-    float upper[CK_TILE], lower[CK_TILE];
     single_rows[n - 1][d - 1] = stored_rows[n - 1][d - 1] = test_case % 2 ? NAN : 1e30;
     pack_centers(FLOATS);
     load(&batch, FLOATS, CK_FAR_ROW);
     kernels.screen(tile, &packed, ids, k, NULL);
-    REQUIRE(kernels.conclude(tile, upper, lower) >> (n - 1) & 1);
-    for (int j = 0; j < k; j++) REQUIRE(scores[j * CK_TILE + n - 1] < 0);
+    require_far(n - 1);
+    score_directly();
+    require_far(n - 1);
 }
 
 static void check_loosen(void) {
@@ -482,6 +502,7 @@ int main(int argc, char **argv) {
         check_form(SHORTS, kernels.screen_shorts);
         check_form(BYTES, kernels.screen_bytes);
         check_form(NARROW, kernels.screen);
+        check_direct();
         check_loosen();
         check_groups();
         check_a_far_row();

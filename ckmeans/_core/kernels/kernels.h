@@ -176,6 +176,12 @@ typedef struct {
     void (*project)(const ck_tile *tile, const ck_centers *basis, const int32_t *ids, int m,
                     ck_tile *narrow);
     ck_screen *screen;
+    /* Write one centre's float32 values, and return its term. */
+    float (*pack_center)(const double *center, int64_t d, const ck_frame *frame, float *out);
+    /* Pad a batch and store its float32 scores, without `pack`. The tile's values are lost. Every
+     * centre is followed by at least CK_MAX_LANES finite values. */
+    void (*score_directly)(ck_tile *tile, ck_batch *batch, const ck_frame *frame,
+                           const ck_centers *centers, const int32_t *ids, int count);
     /* The int8 screen, after `quantize`. Both are NULL without int8 dot products. */
     void (*quantize)(ck_tile *tile);
     ck_screen *screen_bytes;

@@ -1,24 +1,43 @@
 /* Packing: rows go into the frame and are transposed into a tile. */
 
+#define FAR_NORM -0x1p120f
+/* A blank row, whose factor is 0, counts as far. So does one whose factor is inexact in float32. */
+#define LEAST_FACTOR 0x1p-125f
+
+/* Float64 values enter the frame as they are loaded, and the others in `shift`. */
+INLINE quad load_quad(row_view row, int64_t t, const ck_frame *frame) {
+    if (row.type != CK_DOUBLES) return quad_at(row, t);
+    return q_frame(address_of(row, t), row.factor, frame->origin + t, frame->scale);
+}
+
+INLINE floats shift(floats x, row_view row, floats factors, floats origin, const ck_frame *frame) {
+    if (row.type == CK_DOUBLES) return x;
+    return v_mul(v_sub(row.scaled ? v_mul(x, factors) : x, origin), v_splat((float)frame->scale));
+}
+
+INLINE float frame_value(row_view row, int64_t t, const ck_frame *frame) {
+    if (row.type == CK_DOUBLES) return (float)((value_at(row, t) - frame->origin[t]) * frame->scale);
+    return (single_at(row, t) * (float)row.factor - frame->single_origin[t]) * (float)frame->scale;
+}
+
+INLINE void describe_tile(ck_tile *tile, const ck_batch *batch, const ck_frame *frame) {
+    tile->d = batch->d, tile->count = batch->count;
+    tile->gamma = frame->gamma, tile->tiny = frame->tiny;
+}
+
 /* Features t..t+3 of LANES rows, one feature per vector. */
 INLINE void load_four(floats *out, const ck_batch *batch, int r, int64_t t, const ck_frame *frame,
                       floats factors, int kind) {
     UNROLL for (int i = 0; i < 4; i++) {
         quad quads[LANES / 4];
-        UNROLL for (int q = 0; q < LANES / 4; q++) {
-            row_view row = view(batch, r + 4 * q + i, kind);
-            quads[q] = row.type != CK_DOUBLES
-                           ? quad_at(row, t)
-                           : q_frame(address_of(row, t), row.factor, frame->origin + t, frame->scale);
-        }
+        UNROLL for (int q = 0; q < LANES / 4; q++)
+            quads[q] = load_quad(view(batch, r + 4 * q + i, kind), t, frame);
         out[i] = v_join(quads);
     }
     v_transpose(out);
-    if ((kind & TYPE) == CK_DOUBLES) return;
-    floats scale = v_splat((float)frame->scale);
     UNROLL for (int i = 0; i < 4; i++) {
-        floats x = kind & SCALED ? v_mul(out[i], factors) : out[i];
-        out[i] = v_mul(v_sub(x, v_splat(frame->single_origin[t + i])), scale);
+        floats origin = v_splat(frame->single_origin[t + i]);
+        out[i] = shift(out[i], view(batch, r, kind), factors, origin, frame);
     }
 }
 
@@ -40,21 +59,13 @@ INLINE void pack_rows(ck_tile *tile, ck_batch *batch, ck_frame frame, float far,
     int64_t d = batch->d, whole = d - d % 4;
     int padded = whole_strips(batch->count);
     float *values = tile->values, factors[CK_TILE];
-    tile->d = d, tile->count = batch->count;
-    tile->gamma = frame.gamma, tile->tiny = frame.tiny;
+    describe_tile(tile, batch, &frame);
     pad_batch(batch, STRIP);
     for (int r = 0; r < padded && kind & SCALED; r++) factors[r] = (float)batch->factor[r];
 
     for (int64_t t = whole; t < d; t++)
-        for (int r = 0; r < padded; r++) {
-            row_view row = view(batch, r, kind);
-            if (row.type != CK_DOUBLES) {
-                float x = single_at(row, t) * (kind & SCALED ? factors[r] : 1);
-                values[t * CK_TILE + r] = (x - frame.single_origin[t]) * (float)frame.scale;
-            } else {
-                values[t * CK_TILE + r] = (float)((value_at(row, t) - frame.origin[t]) * frame.scale);
-            }
-        }
+        for (int r = 0; r < padded; r++)
+            values[t * CK_TILE + r] = frame_value(view(batch, r, kind), t, &frame);
 
     for (int r = 0; r < padded; r += LANES) {
         floats factor = kind & SCALED ? v_load(factors + r) : v_splat(1);
@@ -63,11 +74,10 @@ INLINE void pack_rows(ck_tile *tile, ck_batch *batch, ck_frame frame, float far,
             floats x = v_load(values + t * CK_TILE + r);
             norm = v_fma(x, x, norm);
         }
-        /* A blank row, whose factor is 0, counts as far. So does one whose factor is inexact. */
-        if (kind & SCALED) norm = v_select(v_less(factor, v_splat(0x1p-125f)), v_splat(far), norm);
+        if (kind & SCALED) norm = v_select(v_less(factor, v_splat(LEAST_FACTOR)), v_splat(far), norm);
         flags near = v_less(norm, v_splat(far));
         if (v_bits(near) != (1u << LANES) - 1) {
-            norm = v_select(near, norm, v_splat(-0x1p120f));
+            norm = v_select(near, norm, v_splat(FAR_NORM));
             for (float *x = values + r; x < values + d * CK_TILE; x += CK_TILE)
                 v_store(x, v_select(near, v_load(x), v_splat(0)));
         }

@@ -20,6 +20,7 @@ INLINE void pad_features(const ck_tile *tile) {
 #include "pack.h"
 #include "scores.h"
 #include "screen.h"
+#include "direct.h"
 #include "bounds.h"
 #include "sets.h"
 #include "groups.h"
@@ -49,6 +50,8 @@ const ck_kernels TABLE(NAME) = {
     .pack = pack,
     .project = project,
     .screen = screen,
+    .pack_center = pack_center,
+    .score_directly = score_directly,
 #ifdef TARGET_BYTES
     .byte_offset = BYTE_OFFSET,
     .quantize = quantize,
