@@ -21,6 +21,7 @@ import numpy as np
 
 ROUNDS = 3  # at least; quick calls get more
 DISAGREEMENT = 1.15  # between the probes before and after, beyond which a run is repeated
+PAUSE = 0.25  # seconds, for which the idle threads of a library may spin
 MIB = 1 << 20
 AVX2 = {
     "CKMEANS_ISA": "avx2",
@@ -102,10 +103,10 @@ def _quiet_run(workers, rounds):
             for label, worker in workers.items():
                 if _is_hopeless(label, runs):
                     continue
-                time.sleep(0.25)  # Idle threads of the last library spin for a while.
+                time.sleep(PAUSE)
                 runs[label].append(worker.submit(_time).result())
             done += 1
-        time.sleep(0.25)
+        time.sleep(PAUSE)
         if 1 / DISAGREEMENT < probe() / before < DISAGREEMENT:
             return runs
         print("The machine's speed changed; repeating.", file=sys.stderr)

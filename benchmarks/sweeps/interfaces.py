@@ -113,6 +113,7 @@ def chunked(task):
         workers = {"n_workers": 1, "threads_per_worker": task.threads, "processes": False}
         task.client = Client(silence_logs=logging.CRITICAL, **local, **workers)
         X = computed(task, X)
+        task.n_chunks = X.npartitions
     return X
 
 

@@ -86,17 +86,19 @@ def _measure(library, case, folder, limit):
     job, task = JOBS[case.job], Task(case, folder)
     call = job.prepare(library, task)
     ctypes.CDLL(None).malloc_trim(0)  # The call must not find freed memory that is still resident.
+    time.sleep(harness.PAUSE if case.threads > 1 else 0)
     signal.setitimer(signal.ITIMER_REAL, limit)
     (seconds, result), rise = harness.with_rise(lambda: _time(call))
     signal.setitimer(signal.ITIMER_REAL, 0)
-    if library == "ckmeans":
-        job.check(task, result)
     times, rise = [seconds], max(rise - _size(result), 0)
-    del result  # or a Dask cluster would hand it out again
     while sum(times) < (ENOUGH if len(times) < harness.ROUNDS else BRIEF):
-        times.append(_time(call)[0])
+        del result
+        task.forget()
+        seconds, result = _time(call)
+        times.append(seconds)
     if library != "ckmeans":
         return Run(min(times))
+    job.check(task, result)  # It comes last, as it leaves the threads of BLAS spinning.
     if job.is_program:
         return Run(min(times), rise=1024 * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
     allowed = harness.promised(case.n, case.d, case.k, task.x_bytes)

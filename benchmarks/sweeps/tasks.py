@@ -1,6 +1,7 @@
 """A case's data: written once, and read by each library's process."""
 
 import pickle
+import time
 from functools import cached_property
 from pathlib import Path
 
@@ -83,6 +84,13 @@ class Task:
         self.metric = "cosine" if case.cosine else "euclidean"
         self.float_type = np.float32 if case.dtype in ("float16", "float32") else np.float64
         self.w = case.rng("weights").uniform(0.1, 2, case.n) if case.weights else None
+
+    def forget(self):
+        """Wait for a Dask cluster to drop the last result, which it would hand out again."""
+        for _ in range(100 if hasattr(self, "client") else 0):
+            if len(self.client.cluster.scheduler.tasks) <= self.n_chunks:
+                return
+            time.sleep(0.002)
 
     @property
     def x_bytes(self):

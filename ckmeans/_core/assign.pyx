@@ -89,6 +89,7 @@ cdef Status _run(Assignment* job, Arena* arena) noexcept nogil:
     cdef Data* data = job.screen.data
     cdef int64_t n = data.rows.n
     cdef double cost = job.screen.row_cost
+    job.screen.measures = job.distances != NULL
     if job.n_nearest == 1:
         open_copies(&job.copies, &job.screen, arena)
     else:

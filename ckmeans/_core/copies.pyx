@@ -15,12 +15,12 @@ cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15ULL
 
 
 cdef void open_copies(Copies* copies, const Screen* screen, Arena* arena) noexcept nogil:
-    """Until `find_copies`, all centres are listed. Looking for them may cost 2% of a pass."""
+    """Until `find_copies`, all centres are listed. Looking for them may cost 7% of a pass."""
     cdef const Data* data = screen.data
     cdef bint wanted = data.path != PLAIN
     copies[0] = Copies(screen.k, screen.all_ids, NULL, NULL, 63)
     if data.path == BY_COST:
-        wanted = data.rows.n * screen.row_cost > 50.0 * screen.k * hash_cost(data.rows.d)
+        wanted = data.rows.n * screen.row_cost > 15.0 * screen.k * hash_cost(data.rows.d)
     if not wanted:
         return
     while _slots(copies) < 2 * <int64_t>screen.k:

@@ -50,6 +50,7 @@ cdef struct Screen:
     int32_t k
     int32_t* all_ids  # 0 to k - 1
     bint enabled  # if not, callers measure every pair
+    bint measures  # the caller will measure every row that it screens
     double row_cost  # of a search among all centres
     Frame frame
     Form forms[N_FORMS]
@@ -67,6 +68,7 @@ cdef Desk* new_desk(const Screen* screen, Arena* arena) noexcept nogil
 cdef Status pack_all(Screen* screen, int32_t count) noexcept nogil
 cdef Status pack_some(Screen* screen, const int32_t* ids, int32_t count) noexcept nogil
 cdef double least_cost(const Screen* screen, int64_t count) noexcept nogil
+cdef bint packs_columns(const Screen* screen) noexcept nogil
 cdef Tile* prepare(const Screen* screen, Desk* desk, int form) noexcept nogil
 
 

@@ -22,7 +22,7 @@ from .isa cimport (
     Terms,
 )
 from .lines cimport open_lines, pack_lines
-from .rows cimport is_sparse
+from .rows cimport is_sparse, pack_columns, rows_in_x, suits_columns
 from .team cimport parallel_for
 from .tuning cimport (
     CHUNK,
@@ -47,7 +47,7 @@ cdef Status open_screen(
 ) noexcept nogil:
     """Make room to screen against up to k centres, which need not be filled in yet."""
     cdef int32_t j
-    screen.data, screen.centers, screen.k = data, centers, k
+    screen.data, screen.centers, screen.k, screen.measures = data, centers, k, False
     screen.frame = new_frame(data, arena)
     screen.all_ids = <int32_t*>take(arena, k, sizeof(int32_t))
     screen.desks = <Desk**>take(arena, data.team.size, sizeof(Desk*))
@@ -216,11 +216,8 @@ cdef Tile* prepare(const Screen* screen, Desk* desk, int form) noexcept nogil:
     """Bring the desk's rows into a form that has a tile, unless they already are in it."""
     cdef const Kernels* kernels = &screen.data.kernels
     cdef Tile* tile = &desk.full
-    cdef Batch batch
     if not desk.prepared[FLOAT_FORM]:
-        fetch(screen.data, desk.thread, desk.rows, tile.count, &batch)
-        kernels.pack(tile, &batch, &screen.frame, FAR_ROW)
-        desk.prepared[FLOAT_FORM] = True
+        _pack_rows(screen, desk, packs_columns(screen) and form < BYTE_FORM)
     if form == SHORT_FORM or form == NARROW_FORM:
         tile = &desk.shorts if form == SHORT_FORM else &desk.narrow
     if desk.prepared[form]:
@@ -235,6 +232,25 @@ cdef Tile* prepare(const Screen* screen, Desk* desk, int form) noexcept nogil:
     if screen.forms[form].per_word == 4:
         kernels.quantize(tile)
     return tile
+
+
+cdef void _pack_rows(const Screen* screen, Desk* desk, bint by_columns) noexcept nogil:
+    cdef const Data* data = screen.data
+    cdef const int64_t* in_x
+    cdef int64_t[TILE] room
+    cdef Batch batch
+    desk.prepared[FLOAT_FORM] = True
+    if by_columns:
+        in_x = rows_in_x(&data.rows, desk.rows, desk.full.count, room)
+        pack_columns(&data.kernels, &data.rows, in_x, &screen.frame, &desk.full)
+    else:
+        fetch(data, desk.thread, desk.rows, desk.full.count, &batch)
+        data.kernels.pack(&desk.full, &batch, &screen.frame, FAR_ROW)
+
+
+cdef bint packs_columns(const Screen* screen) noexcept nogil:
+    """Columns go straight into a tile, unless the rows have to be staged anyway."""
+    return suits_columns(&screen.data.rows) and not (screen.data.cosine or screen.measures)
 
 
 cdef struct Packing:

@@ -112,6 +112,7 @@ cdef extern from "kernels/kernels.h" nogil:
         int lanes, byte_offset
         void (*interleave)(const Batch*, float*, int64_t) nogil
         void (*pack)(Tile*, Batch*, const Frame*, float) nogil
+        void (*pack_columns)(Tile*, const Batch*, int64_t, int64_t, const Frame*) nogil
         void (*project)(const Tile*, const PackedCenters*, const int32_t*, int, Tile*) nogil
         ScreenKernel* screen
         float (*pack_center)(const double*, int64_t, const Frame*, float*) nogil

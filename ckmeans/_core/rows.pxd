@@ -1,6 +1,6 @@
 from libc.stdint cimport int32_t, int64_t
 
-from .isa cimport Ahead, Batch, Kernels
+from .isa cimport Ahead, Batch, Frame, Kernels, Tile
 
 
 cdef enum Element:
@@ -76,6 +76,10 @@ cdef void load_batch(
     bint narrow,
     char* staging,
     Batch* batch,
+) noexcept nogil
+cdef bint suits_columns(const Rows* rows) noexcept nogil
+cdef void pack_columns(
+    const Kernels* kernels, const Rows* rows, const int64_t* index, const Frame* frame, Tile* tile
 ) noexcept nogil
 cdef Ahead rows_ahead(const Rows* rows, const int64_t* index, int count) noexcept nogil
 cdef void prefetch_rows(

@@ -14,7 +14,7 @@ from libc.stdlib cimport llabs
 from libc.string cimport memcpy, memset
 
 from .base cimport CACHE_LINE, ceil_div
-from .isa cimport OF_BYTES, OF_DOUBLES, OF_HALVES, OF_SINGLES, prefetch, widen_half
+from .isa cimport OF_BYTES, OF_DOUBLES, OF_HALVES, OF_SINGLES, TILE, prefetch, widen_half
 
 
 cdef struct Half:
@@ -41,6 +41,7 @@ ctypedef fused staged:
 
 cdef enum:
     BAND = 8
+    APART = TILE * 8  # bytes from one column to the next, where each is kept together
 
 
 # Columns of one type, read side by side, since scattered stores cost more than loads.
@@ -164,6 +165,70 @@ cdef void load_batch(
         _read_rows(kernels, rows, index, count, <double*>staging, stride // sizeof(double))
 
 
+cdef bint suits_columns(const Rows* rows) noexcept nogil:
+    """Whether `pack_columns` is the quicker way into a tile."""
+    return not (rows.in_place or is_csr(rows)) and _by_columns(rows)
+
+
+cdef void pack_columns(
+    const Kernels* kernels, const Rows* rows, const int64_t* index, const Frame* frame, Tile* tile
+) noexcept nogil:
+    """Load the listed rows of X into a tile that has its count. It holds columns too."""
+    cdef int64_t low = INT64_MAX, high = 0, t = 0, r
+    cdef bint is_run = tile.count == TILE and _is_run(index, TILE)
+    cdef double[BAND * TILE] room
+    cdef Batch columns
+    cdef Band band
+    for r in range(tile.count):
+        low, high = min(low, index[r]), max(high, index[r])
+    if tile.count < TILE:
+        memset(room, 0, sizeof(room))
+    while t < rows.d:
+        _find_band(rows, t, low, high, &band)
+        columns.count, columns.scaled = max(band.width, 1), False
+        columns.type = OF_SINGLES if rows.single else OF_DOUBLES
+        for r in range(columns.count):
+            columns.row[r] = room + r * TILE
+        if band.width == 0 and rows.single:
+            _read_parted(&rows.columns[t], index, tile.count, <float*>room, 1)
+        elif band.width == 0:
+            _read_parted(&rows.columns[t], index, tile.count, <double*>room, 1)
+        elif is_run and _is_plain(&band) and (rows.single or band.element == FLOAT64):
+            columns.type = _type_of(band.element)
+            for r in range(band.width):
+                columns.row[r] = band.column[r] + low * band.stride
+        elif rows.single:
+            _read_apart(&band, index, is_run, tile.count, <float*>room)
+        else:
+            _read_apart(&band, index, is_run, tile.count, <double*>room)
+        if rows.d > BAND:
+            _prefetch_band(&band, high + 1, high + 1 - low)
+        kernels.pack_columns(tile, &columns, t, rows.d, frame)
+        t += columns.count
+
+
+cdef inline void _read_apart(
+    const Band* band, const int64_t* index, bint is_run, int count, staged* out
+) noexcept nogil:
+    cdef Band one = band[0]
+    cdef int c
+    if not is_run:
+        _read(band, index, count, out, 1, APART // sizeof(staged))
+        return
+    one.width = 1
+    for c in range(band.width):
+        one.column[0] = band.column[c] + index[0] * band.stride
+        _read(&one, NULL, count, out + c * (APART // sizeof(staged)), 1, 0)
+
+
+cdef inline void _prefetch_band(const Band* band, int64_t row, int64_t count) noexcept nogil:
+    """The hardware follows only a few columns."""
+    cdef int64_t size = count * band.stride, c, line
+    for c in range(band.width if 0 < size <= 16 * CACHE_LINE else 0):
+        for line in range(ceil_div(size, CACHE_LINE)):
+            prefetch(band.column[c] + row * band.stride + line * CACHE_LINE)
+
+
 cdef inline bint _by_columns(const Rows* rows) noexcept nogil:
     """X is walked in the direction in which its values lie closest."""
     if rows.columns != NULL or rows.d < BAND:
@@ -204,7 +269,7 @@ cdef void read_values(
     """Convert the listed values, or the first ones if `index` is NULL."""
     cdef Band band
     _start(&band, chunk)
-    _read(&band, index, count, out, 1)
+    _read(&band, index, count, out, 1, 0)
 
 
 cdef inline void _start(Band* band, const Chunk* chunk) noexcept nogil:
@@ -230,7 +295,7 @@ cdef void _read_rows(
     band.stride = rows.column_stride
     for r in range(count):
         band.column[0] = rows.first.data + index[r] * rows.first.stride
-        _read(&band, NULL, rows.d, out + r * pitch, 1)
+        _read(&band, NULL, rows.d, out + r * pitch, 1, 0)
 
 
 cdef void _read_columns(
@@ -241,7 +306,6 @@ cdef void _read_columns(
     staged* out,
     int64_t pitch,
 ) noexcept nogil:
-    """Band by band. Where a column's chunks part the rows, value by value."""
     cdef int64_t low = INT64_MAX, high = 0, t = 0, after, r
     cdef Band[2] bands
     cdef Band* band = &bands[0]
@@ -255,23 +319,33 @@ cdef void _read_columns(
             after = min(after, rows.d - BAND)
         _find_band(rows, after, low, high, following)
         band.following = following if following.width == BAND else band
-        if staged is float and kernels != NULL and _can_interleave(band):
+        if staged is float and kernels != NULL and band.width == BAND and _is_plain(band):
             _interleave(kernels, band, index[0], count, <float*>out + t, pitch)
         elif band.width:
-            _read(band, index, count, out + t, pitch)
+            _read(band, index, count, out + t, pitch, 1)
         else:
-            for r in range(count):
-                _start(band, _chunk_holding(&rows.columns[t], index[r], index[r]))
-                _read(band, index + r, 1, out + r * pitch + t, pitch)
+            _read_parted(&rows.columns[t], index, count, out + t, pitch)
         t, band, following = after, following, band
 
 
-cdef inline bint _can_interleave(const Band* band) noexcept nogil:
+cdef void _read_parted(
+    const Column* column, const int64_t* index, int count, staged* out, int64_t pitch
+) noexcept nogil:
+    """Value by value, for rows that lie in several chunks."""
+    cdef Band band
+    cdef int r
+    for r in range(count):
+        _start(&band, _chunk_holding(column, index[r], index[r]))
+        _read(&band, index + r, 1, out + r * pitch, pitch, 0)
+
+
+cdef inline bint _is_plain(const Band* band) noexcept nogil:
+    """Whether the kernels can read its columns as they lie."""
     cdef uintptr_t bits = 0
     cdef int c
-    if band.width < BAND or band.swapped or not _suits_kernels(band.element):
+    if band.swapped or not _suits_kernels(band.element):
         return False
-    for c in range(BAND):
+    for c in range(band.width):
         bits |= <uintptr_t>band.column[c]
     return band.stride == SIZES[<int>band.element] and bits & (band.stride - 1) == 0
 
@@ -337,39 +411,48 @@ cdef inline bint _join(Band* band, const Chunk* chunk) noexcept nogil:
 
 
 cdef void _read(
-    const Band* band, const int64_t* index, int64_t count, staged* out, int64_t pitch
+    const Band* band, const int64_t* index, int64_t count, staged* out, int64_t pitch, int64_t step
 ) noexcept nogil:
-    """Convert the listed rows of a band, or its first rows if `index` is NULL."""
+    """Convert the listed rows of a band, or its first rows if `index` is NULL.
+
+    They go `pitch` values apart, and the columns `step`: 1, or else as far as APART.
+    """
     if count == 0:
         return
     if staged is uint16_t:
-        _convert(<uint16_t*>NULL, band, index, count, out, pitch)
+        _convert(<uint16_t*>NULL, band, index, count, out, pitch, step)
     elif band.element == INT8:
-        _convert(<int8_t*>NULL, band, index, count, out, pitch)
+        _convert(<int8_t*>NULL, band, index, count, out, pitch, step)
     elif band.element == INT16:
-        _convert(<int16_t*>NULL, band, index, count, out, pitch)
+        _convert(<int16_t*>NULL, band, index, count, out, pitch, step)
     elif band.element == INT32:
-        _convert(<int32_t*>NULL, band, index, count, out, pitch)
+        _convert(<int32_t*>NULL, band, index, count, out, pitch, step)
     elif band.element == INT64:
-        _convert(<int64_t*>NULL, band, index, count, out, pitch)
+        _convert(<int64_t*>NULL, band, index, count, out, pitch, step)
     elif band.element == UINT8:
-        _convert(<uint8_t*>NULL, band, index, count, out, pitch)
+        _convert(<uint8_t*>NULL, band, index, count, out, pitch, step)
     elif band.element == UINT16:
-        _convert(<uint16_t*>NULL, band, index, count, out, pitch)
+        _convert(<uint16_t*>NULL, band, index, count, out, pitch, step)
     elif band.element == UINT32:
-        _convert(<uint32_t*>NULL, band, index, count, out, pitch)
+        _convert(<uint32_t*>NULL, band, index, count, out, pitch, step)
     elif band.element == UINT64:
-        _convert(<uint64_t*>NULL, band, index, count, out, pitch)
+        _convert(<uint64_t*>NULL, band, index, count, out, pitch, step)
     elif band.element == FLOAT16:
-        _convert(<Half*>NULL, band, index, count, out, pitch)
+        _convert(<Half*>NULL, band, index, count, out, pitch, step)
     elif band.element == FLOAT32:
-        _convert(<float*>NULL, band, index, count, out, pitch)
+        _convert(<float*>NULL, band, index, count, out, pitch, step)
     else:
-        _convert(<double*>NULL, band, index, count, out, pitch)
+        _convert(<double*>NULL, band, index, count, out, pitch, step)
 
 
 cdef inline void _convert(
-    stored* kind, const Band* band, const int64_t* index, int64_t count, staged* out, int64_t pitch
+    stored* kind,
+    const Band* band,
+    const int64_t* index,
+    int64_t count,
+    staged* out,
+    int64_t pitch,
+    int64_t step,
 ) noexcept nogil:
     """The first four cases are the common forms of the last, as loops that run fast."""
     cdef const char* first = band.column[0]
@@ -390,15 +473,20 @@ cdef inline void _convert(
     elif native and index != NULL and band.width == BAND:
         for c in range(BAND):
             column[c] = band.column[c]
-        for i in range(count):
+        for i in range(0 if step == 1 else count):
+            offset = index[i] * stride
+            for c in range(BAND):
+                _convert_one(kind, column[c] + offset, out + i + c * (APART // sizeof(staged)))
+        for i in range(count if step == 1 else 0):
             offset = index[i] * stride
             prefetch(band.following.column[i & (BAND - 1)] + offset)
             for c in range(BAND):
                 _convert_one(kind, column[c] + offset, out + i * pitch + c)
     elif native and index != NULL:
         for c in range(band.width):
+            first = band.column[c]
             for i in range(count):
-                _convert_one(kind, band.column[c] + index[i] * stride, out + i * pitch + c)
+                _convert_one(kind, first + index[i] * stride, out + i * pitch + c * step)
     else:
         for c in range(band.width):
             for i in range(count):
@@ -407,7 +495,7 @@ cdef inline void _convert(
                     for byte in range(sizeof(stored)):
                         flipped[byte] = source[sizeof(stored) - 1 - byte]
                     source = flipped
-                _convert_one(kind, source, out + i * pitch + c)
+                _convert_one(kind, source, out + i * pitch + c * step)
 
 
 cdef inline void _convert_one(stored* kind, const char* source, staged* out) noexcept nogil:

@@ -9,7 +9,7 @@ from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
 from .data cimport BY_COST, fetch
-from .forms cimport DIRECT_FORM, FLOAT_FORM, N_FORMS, Form, form_cost, prepare
+from .forms cimport DIRECT_FORM, FLOAT_FORM, N_FORMS, Form, form_cost, packs_columns, prepare
 from .isa cimport TILE, Batch, Sieve, count_rows, pop_row
 from .lines cimport nearest_to_stranger, score_lines
 from .rows cimport is_sparse, rows_ahead
@@ -65,10 +65,12 @@ cdef int _choose_form(const Screen* screen, Desk* desk) noexcept nogil:
     cdef double least = form_cost(&screen.forms[FLOAT_FORM], desk.count), cost, saving
     cdef int chosen = FLOAT_FORM, form
     for form in range(FLOAT_FORM + 1, N_FORMS):
-        if not screen.forms[form].ready or (form == DIRECT_FORM and desk.prepared[FLOAT_FORM]):
+        if not screen.forms[form].ready:
             continue
         if screen.data.path != BY_COST:
             return form
+        if form == DIRECT_FORM and (desk.prepared[FLOAT_FORM] or packs_columns(screen)):
+            continue  # There is no transposing to save.
         cost = form_cost(&screen.forms[form], desk.count)
         saving = desk.full.count * (least - cost)
         if saving <= 0:

@@ -332,6 +332,30 @@ static void check_interleave(void) {
     for (int i = 0; i < 8 * columns.d; i++) REQUIRE(out[i / 8][i % 8] == rows[i % 8 % n][i / 8]);
 }
 
+static void check_columns(void) {
+    static double doubles[8][CK_TILE];
+    static float singles[8][CK_TILE];
+    static uint16_t halves[8][CK_TILE];
+    static uint8_t bytes[8][CK_TILE];
+    if (batch.scaled) return;
+    pack_centers(FLOATS);
+    full.count = n;
+    for (int first = 0; first < d; first += 8) {
+        ck_batch columns = {.count = d - first < 8 ? d - first : 8, .type = batch.type};
+        for (int c = 0; c < columns.count; c++) {
+            void *by_type[] = {doubles[c], singles[c], halves[c], bytes[c]};
+            columns.row[c] = by_type[batch.type];
+            for (int r = 0, t = first + c; r < n; r++) {
+                doubles[c][r] = stored_rows[r][t], singles[c][r] = single_rows[r][t];
+                halves[c][r] = half_rows[r][t], bytes[c][r] = byte_rows[r][t];
+            }
+        }
+        kernels.pack_columns(&full, &columns, first, d, &frame);
+    }
+    kernels.screen(tile, &packed, ids, k, NULL);
+    check_scores(2 * frame.gamma);
+}
+
 static void check_float64(void) {
     double out[CK_TILE], weights[CK_TILE], mean[MAX_D], expected[MAX_D];
     int32_t labels[CK_TILE];
@@ -503,6 +527,7 @@ int main(int argc, char **argv) {
         check_form(BYTES, kernels.screen_bytes);
         check_form(NARROW, kernels.screen);
         check_direct();
+        check_columns();
         check_loosen();
         check_groups();
         check_a_far_row();

@@ -12,8 +12,10 @@ INLINE float frame_row(float *out, row_view row, int64_t d, ck_frame frame, floa
     for (; t + 2 * LANES <= d; t += 2 * LANES)
         UNROLL for (int v = 0; v < 2; v++) {
             quad quads[LANES / 4];
-            UNROLL for (int q = 0; q < LANES / 4; q++)
-                quads[q] = load_quad(row, t + v * LANES + 4 * q, &frame);
+            UNROLL for (int q = 0; q < LANES / 4; q++) {
+                int64_t at = t + v * LANES + 4 * q;
+                quads[q] = load_quad(row, at, frame.origin + at, frame.scale);
+            }
             floats x = shift(v_join(quads), row, v_splat((float)row.factor),
                              v_load(frame.single_origin + t + v * LANES), &frame);
             v_store(out + t + v * LANES, x);
@@ -77,7 +79,7 @@ INLINE void frame_rows(ck_tile *tile, const ck_batch *batch, int first, int64_t 
 KERNEL void score_directly(ck_tile *tile, ck_batch *batch, const ck_frame *frame,
                            const ck_centers *centers, const int32_t *ids, int count) {
     int64_t pitch = (batch->d + LANES - 1) / LANES * LANES;
-    describe_tile(tile, batch, frame);
+    describe_tile(tile, batch->d, batch->count, frame);
     pad_batch(batch, DIRECT_ROWS);
     for (int i = 1; i <= DIRECT_ROWS; i++) v_store(tile->values + i * pitch - LANES, v_splat(0));
     for (int j = 0; j < count; j++) /* Spare lanes are read too. */

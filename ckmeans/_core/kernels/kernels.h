@@ -172,6 +172,10 @@ typedef struct {
     void (*interleave)(const ck_batch *columns, float *out, int64_t pitch);
     /* Pad a batch and load it into a tile. Rows whose norm is not below `far` become zero. */
     void (*pack)(ck_tile *tile, ck_batch *batch, const ck_frame *frame, float far);
+    /* The same from a batch of columns, the features from `first` on, which are not scaled and
+     * have room for CK_TILE values. The tile has its count, and is whole after all d, in order. */
+    void (*pack_columns)(ck_tile *tile, const ck_batch *columns, int64_t first, int64_t d,
+                         const ck_frame *frame);
     /* Make a narrow tile, of m + 1 features, from m orthonormal vectors. */
     void (*project)(const ck_tile *tile, const ck_centers *basis, const int32_t *ids, int m,
                     ck_tile *narrow);

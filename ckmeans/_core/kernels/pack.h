@@ -5,9 +5,9 @@
 #define LEAST_FACTOR 0x1p-125f
 
 /* Float64 values enter the frame as they are loaded, and the others in `shift`. */
-INLINE quad load_quad(row_view row, int64_t t, const ck_frame *frame) {
+INLINE quad load_quad(row_view row, int64_t t, const double *origin, double scale) {
     if (row.type != CK_DOUBLES) return quad_at(row, t);
-    return q_frame(address_of(row, t), row.factor, frame->origin + t, frame->scale);
+    return q_frame(address_of(row, t), row.factor, origin, scale);
 }
 
 INLINE floats shift(floats x, row_view row, floats factors, floats origin, const ck_frame *frame) {
@@ -20,8 +20,8 @@ INLINE float frame_value(row_view row, int64_t t, const ck_frame *frame) {
     return (single_at(row, t) * (float)row.factor - frame->single_origin[t]) * (float)frame->scale;
 }
 
-INLINE void describe_tile(ck_tile *tile, const ck_batch *batch, const ck_frame *frame) {
-    tile->d = batch->d, tile->count = batch->count;
+INLINE void describe_tile(ck_tile *tile, int64_t d, int count, const ck_frame *frame) {
+    tile->d = d, tile->count = count;
     tile->gamma = frame->gamma, tile->tiny = frame->tiny;
 }
 
@@ -31,7 +31,7 @@ INLINE void load_four(floats *out, const ck_batch *batch, int r, int64_t t, cons
     UNROLL for (int i = 0; i < 4; i++) {
         quad quads[LANES / 4];
         UNROLL for (int q = 0; q < LANES / 4; q++)
-            quads[q] = load_quad(view(batch, r + 4 * q + i, kind), t, frame);
+            quads[q] = load_quad(view(batch, r + 4 * q + i, kind), t, frame->origin + t, frame->scale);
         out[i] = v_join(quads);
     }
     v_transpose(out);
@@ -55,11 +55,23 @@ INLINE floats pack_fours(float *values, const ck_batch *batch, int r, const ck_f
     return v_add(norms[0], norms[1]);
 }
 
+/* Store the squared norms of the LANES rows from r on, and clear the far ones. */
+INLINE void finish_rows(ck_tile *tile, int r, floats norm, float far) {
+    flags near = v_less(norm, v_splat(far));
+    if (v_bits(near) != (1u << LANES) - 1) {
+        norm = v_select(near, norm, v_splat(FAR_NORM));
+        for (float *x = tile->values + r; x < tile->values + tile->d * CK_TILE; x += CK_TILE)
+            v_store(x, v_select(near, v_load(x), v_splat(0)));
+    }
+    v_store(tile->norm + r, norm);
+    v_store(tile->term + r, v_fma(norm, v_splat(1 - tile->gamma), v_splat(-tile->tiny)));
+}
+
 INLINE void pack_rows(ck_tile *tile, ck_batch *batch, ck_frame frame, float far, int kind) {
     int64_t d = batch->d, whole = d - d % 4;
     int padded = whole_strips(batch->count);
     float *values = tile->values, factors[CK_TILE];
-    describe_tile(tile, batch, &frame);
+    describe_tile(tile, d, batch->count, &frame);
     pad_batch(batch, STRIP);
     for (int r = 0; r < padded && kind & SCALED; r++) factors[r] = (float)batch->factor[r];
 
@@ -75,19 +87,40 @@ INLINE void pack_rows(ck_tile *tile, ck_batch *batch, ck_frame frame, float far,
             norm = v_fma(x, x, norm);
         }
         if (kind & SCALED) norm = v_select(v_less(factor, v_splat(LEAST_FACTOR)), v_splat(far), norm);
-        flags near = v_less(norm, v_splat(far));
-        if (v_bits(near) != (1u << LANES) - 1) {
-            norm = v_select(near, norm, v_splat(FAR_NORM));
-            for (float *x = values + r; x < values + d * CK_TILE; x += CK_TILE)
-                v_store(x, v_select(near, v_load(x), v_splat(0)));
-        }
-        v_store(tile->norm + r, norm);
-        v_store(tile->term + r, v_fma(norm, v_splat(1 - frame.gamma), v_splat(-frame.tiny)));
+        finish_rows(tile, r, norm, far);
     }
 }
 
 KERNEL void pack(ck_tile *tile, ck_batch *batch, const ck_frame *frame, float far) {
     BY_KIND(batch, pack_rows, tile, batch, *frame, far);
+}
+
+INLINE void pack_columns_as(ck_tile *tile, const ck_batch *columns, int64_t first, ck_frame frame,
+                            int kind) {
+    int padded = whole_strips(tile->count);
+    for (int c = 0; c < columns->count; c++) {
+        row_view column = view(columns, c, kind & TYPE);
+        double own = frame.origin[first + c], origin[4] = {own, own, own, own};
+        floats single_origin = v_splat(frame.single_origin[first + c]);
+        float *values = tile->values + (first + c) * CK_TILE, *norms = tile->norm;
+        for (int r = 0; r < padded; r += LANES) {
+            quad quads[LANES / 4];
+            UNROLL for (int q = 0; q < LANES / 4; q++)
+                quads[q] = load_quad(column, r + 4 * q, origin, frame.scale);
+            floats x = shift(v_join(quads), column, v_splat(1), single_origin, &frame);
+            v_store(values + r, x);
+            v_store(norms + r, v_fma(x, x, v_load(norms + r)));
+        }
+    }
+}
+
+KERNEL void pack_columns(ck_tile *tile, const ck_batch *columns, int64_t first, int64_t d,
+                         const ck_frame *frame) {
+    describe_tile(tile, d, tile->count, frame);
+    if (first == 0) memset(tile->norm, 0, sizeof tile->norm);
+    BY_KIND(columns, pack_columns_as, tile, columns, first, *frame);
+    for (int r = 0; first + columns->count == d && r < whole_strips(tile->count); r += LANES)
+        finish_rows(tile, r, v_load(tile->norm + r), CK_FAR_ROW);
 }
 
 /* Eight columns by eight rows at a time, as four quads: two of columns for each two of rows. */

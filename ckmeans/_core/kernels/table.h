@@ -48,6 +48,7 @@ const ck_kernels TABLE(NAME) = {
     .lanes = LANES,
     .interleave = interleave,
     .pack = pack,
+    .pack_columns = pack_columns,
     .project = project,
     .screen = screen,
     .pack_center = pack_center,
