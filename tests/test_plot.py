@@ -132,14 +132,39 @@ def test_every_form_of_x_gives_the_same_picture(d, metric, form):
     def pictures(X):
         model = KMeans(2, init=dense[:2], metric=metric).fit(X)
         axes = plot.clusters(model, X), plot.steps(model, X, max_iterations=1).axes[0]
-        bands = plot.silhouette(X, model.labels_, metric=metric, sample_size=50).collections
+        (bands,) = plot.silhouette(X, model.labels_, metric=metric, sample_size=50).collections
         return [np.column_stack(drawn_rows(ax, 2)) for ax in axes] + [
-            band.get_paths()[0].vertices for band in bands
+            band.vertices for band in bands.get_paths()
         ]
 
     dense = blobs(3, d)
     for found, expected in zip(pictures(convert(dense, form)), pictures(dense), strict=True):
         assert_allclose(found, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("form", ["list", "csr", "pandas", "polars", "pyarrow"])
+@pytest.mark.parametrize("d", [1, 2])
+def test_thinning_leaves_no_row_far_from_a_drawn_one(monkeypatch, d, form):
+    monkeypatch.setattr("ckmeans.plot._thin.SAMPLE", 50)
+    monkeypatch.setattr("ckmeans.plot._thin.GRID", 16)
+    X = np.random.default_rng(d).standard_t(3, (3000, d))
+    model = KMeans(3, random_state=0).fit(convert(X, form))
+    points, labels = drawn_rows(plot.clusters(model, convert(X, form)), 3)
+    points = points[:, :d]
+    assert len(points) < 50 + 16**d
+    assert_array_equal(labels, reference.nearest(points, model.cluster_centers_)[0])
+    gaps = np.abs(X[:, None] - points) / np.ptp(X, axis=0)
+    assert gaps.max(axis=2).min(axis=1).max() < 2 / 13  # a square of each grid
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+@pytest.mark.parametrize("k", [1, 3])
+@pytest.mark.parametrize("n", [300, 100_000])
+def test_a_bad_value_is_named_whether_or_not_its_row_is_drawn(n, k, bad):
+    X = blobs(0, d=4, n=n)
+    X[234, 3] = bad
+    with pytest.raises(ValueError, match="row 234, column 3"):
+        plot.clusters(KMeans.from_centers(X[:k]), X)
 
 
 def test_names_stay_text():
@@ -229,11 +254,12 @@ def test_silhouettes_are_sorted_within_their_cluster():
     X, labels = blobs(10, n=30), np.arange(30) % 3 * 2
     values = ckmeans.metrics.silhouette_samples(X, labels)
     ax = plot.silhouette(X, labels)
-    for label, band in zip([0, 2, 4], ax.collections, strict=True):
-        x, y = band.get_paths()[0].vertices.T
+    (bands,) = ax.collections
+    for label, band in zip([0, 2, 4], bands.get_paths(), strict=True):
+        x, y = band.vertices.T
         widths = dict.fromkeys(width for width in x[np.lexsort((-x, y))] if width)
         assert list(widths) == sorted(values[labels == label], reverse=True)
-        assert_array_equal(band.get_facecolor()[0, :3], cluster_colors(5)[label])
+    assert_array_equal(bands.get_facecolor()[:, :3], cluster_colors(5)[::2])
     assert_allclose(ax.lines[0].get_xdata(), values.mean())
 
 
@@ -242,7 +268,7 @@ def test_sampled_silhouettes_say_so_and_keep_a_small_cluster():
     labels[[77, 1234]] = 3
     ax = plot.silhouette(blobs(11, n=3000), labels, sample_size=100)
     assert "sampled rows" in ax.get_xlabel()
-    assert len(ax.collections) == 4
+    assert len(ax.collections[0].get_paths()) == 4
 
 
 P = [[0], [1], [4], [5]]

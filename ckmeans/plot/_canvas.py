@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 # For names that users chose: Matplotlib would read "$" and "_" as mathematics.
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 GREY = "0.55"
+# The most steps between an axis's ticks. Making and measuring them is most of a small plot's time.
+TICK_STEPS = 5
 
 
 def require_matplotlib() -> None:
@@ -35,7 +37,10 @@ def new_figure(**options: Any) -> Figure:
 
 
 def axes_or_new(ax: Axes | None) -> Axes:
-    return new_figure().add_subplot() if ax is None else ax
+    if ax is None:
+        ax = new_figure().add_subplot()
+        ax.locator_params(nbins=TICK_STEPS)
+    return ax
 
 
 def cluster_colors(k: int) -> Array:

@@ -7,19 +7,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._arrays import refuse_unloaded
+from .._table import Table
 from . import _scene
 from ._canvas import axes_or_new, require_matplotlib
 from ._plane import Plane
-from ._rows import as_rows, sample
+from ._rows import in_blocks, take_named
+from ._thin import thin
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from ._canvas import Array
-
-# A random sample shows the density. One more row from each occupied square of a grid shows
-# the small clusters and stray rows that it misses.
-SAMPLE, GRID = 20_000, 128
 
 
 def clusters(model: Any, X: Any, *, labels: Any = None, ax: Axes | None = None) -> Axes:
@@ -51,23 +49,26 @@ def clusters(model: Any, X: Any, *, labels: Any = None, ax: Axes | None = None) 
     require_matplotlib()
     if not hasattr(model, "predict"):
         raise TypeError(f"model must be a fitted estimator, not {type(model).__name__}.")
-    predicted = model.predict(X)  # which also checks the model and X
+    table = Table(X)
+    model.predict(take_named(table, np.arange(1)))  # which checks the model, and that X suits it
     if getattr(model, "cluster_centers_", None) is None:
         raise TypeError(
             f"This {type(model).__name__} has no cluster_centers_. For a pipeline, pass its last"
             " step and the transformed rows."
         )
-    X, k = as_rows(X), len(model.cluster_centers_)
-    labels = predicted if labels is None else _check_labels(labels, X.shape[0], k)
-    plane = Plane(model, X)
-    points, centers = plane.rows(X), plane.centers(model.cluster_centers_)
+    k = len(model.cluster_centers_)
+    labels = None if labels is None else _check_labels(labels, table.shape[0], k)
+    plane = Plane(model, table)
+    shown, points = thin(table, plane)
+    labels = _predict(model, table, shown) if labels is None else labels[shown]
+    points, centers = plane.spread(points), plane.centers(model.cluster_centers_)
 
     ax = axes_or_new(ax)
     box = _scene.frame(ax, plane, points, centers)
     if _scene.has_cells(model):
         _scene.draw_cells(ax, centers, box)
-    shown = _thin(points, box)
-    _scene.draw_rows(ax, points[shown], labels[shown], k)
+    order = np.random.default_rng(0).permutation(len(shown))  # so that no cluster covers another
+    _scene.draw_rows(ax, points[order], labels[order], k)
     _scene.draw_centers(ax, centers)
     classes = getattr(model, "cluster_classes_", [None] * k)
     _scene.name_centers(ax, centers, [str(j if c is None else c) for j, c in enumerate(classes)])
@@ -84,15 +85,8 @@ def _check_labels(labels: Any, n: int, k: int) -> Array:
     return array
 
 
-def _thin(points: Array, box: Array) -> Array:
-    """Return the numbers of the rows to draw, shuffled so that no cluster covers another."""
-    chosen = sample(len(points), SAMPLE)
-    x, y = (
-        ((points[:, t] - low) * (GRID / (high - low))).astype(np.int32).clip(0, GRID - 1)
-        for t, (low, high) in enumerate(box.T)
-    )
-    squares = x * GRID + y
-    strays = np.full(GRID * GRID, -1)
-    strays[squares] = np.arange(len(points))
-    strays[squares[chosen]] = -1
-    return np.random.default_rng(0).permutation(np.append(chosen, strays[strays >= 0]))
+def _predict(model: Any, table: Table, rows: Array) -> Array:
+    """Copying rows out of X costs more than predicting them, so it pays only for a small share."""
+    if table.shape[0] < 4 * len(rows):
+        return np.asarray(model.predict(table.source))[rows]
+    return np.concatenate([model.predict(take_named(table, b)) for b in in_blocks(table, rows)])

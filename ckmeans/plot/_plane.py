@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._rows import BLOCK_VALUES, blocks, is_sparse, sample, take, unit_length
+from ._rows import BLOCK_VALUES, in_blocks, sample, take, unit_length
 
 if TYPE_CHECKING:
+    from .._table import Table
     from ._canvas import Array
 
 POWER_ITERATIONS = 30
@@ -21,42 +22,61 @@ class Plane:
     rows' would. The plane holds up to three centres, and then its Voronoi cells are exact.
     """
 
-    def __init__(self, model: Any, X: Any) -> None:
+    def __init__(self, model: Any, table: Table) -> None:
         centers = np.asarray(model.cluster_centers_, float)
         self.n_features = d = centers.shape[1]
         self._by_direction = getattr(model, "metric", None) == "cosine"
         if d <= 2:
-            self._origin, self._basis = np.zeros(d), np.eye(d, 2)
+            self._basis, self._offsets = np.eye(d, 2), np.zeros(2)
             names = list(map(str, getattr(model, "feature_names_in_", [])))
             self.names = [*(names or [f"feature {t}" for t in range(d)]), ""][:2]
         else:
-            self._origin = centers.mean(axis=0)
-            self._basis = self._directions(centers - self._origin, X)
+            origin = centers.mean(axis=0)
+            self._basis = self._directions(centers - origin, table)
+            self._offsets = origin @ self._basis
             self.names = [f"projection {t} of {d:,} features" for t in (1, 2)]
 
     def centers(self, centers: Array) -> Array:
         return self._project(np.asarray(centers, float))
 
-    def rows(self, X: Any) -> Array:
-        points = np.vstack([self._project(block) for block in blocks(X)])
-        if self.n_features == 1:  # On a line, rows would hide each other.
-            spread = np.ptp(points[:, 0]) / 2
-            points[:, 1] = np.random.default_rng(0).uniform(-spread, spread, len(points))
+    def rows(self, table: Table, rows: Array) -> Array:
+        blocks = (self.project(table, block) for block in in_blocks(table, rows))
+        return np.vstack([np.empty((0, 2)), *blocks])
+
+    def project(self, table: Table, block: Array | slice) -> Array:
+        """As `rows`, for as few as may be copied at once."""
+        with np.errstate(invalid="ignore"):
+            points = self._project(take(table, block))
+        if not np.isfinite(points).all():
+            table.check_finite()
         return points
 
+    def spread(self, points: Array) -> Array:
+        """Give the points of one feature random heights. On a line they would hide each other."""
+        if self.n_features > 1:
+            return points
+        x = points[:, 0]
+        reach = np.ptp(x) / 2
+        return np.column_stack([x, np.random.default_rng(0).uniform(-reach, reach, len(x))])
+
     def _project(self, rows: Any) -> Array:
-        rows = self._scale(rows)
-        points: Array = rows @ self._basis - self._origin @ self._basis
+        points: Array = self._scale(rows) @ self._basis
+        for column, offset in zip(points.T, self._offsets, strict=True):
+            column -= offset  # NumPy is slow over a short last axis.
         return points
 
     def _scale(self, rows: Any) -> Any:
         return unit_length(rows) if self._by_direction else rows
 
-    def _directions(self, centers: Array, X: Any) -> Array:
+    def _directions(self, centers: Array, table: Table) -> Array:
         basis = _principal_axes(centers, min(len(centers) - 1, 2))
         while basis.shape[1] < 2:  # The centres span no plane, so the rows complete it.
-            size = 2000 if is_sparse(X) else min(BLOCK_VALUES // X.shape[1] + 2, 2000)
-            rows = self._scale(take(X, sample(X.shape[0], size)))
+            n, d = table.shape
+            size = 2000 if table.csr else min(BLOCK_VALUES // d + 2, 2000)
+            rows = take(table, sample(n, size))
+            if not np.isfinite(rows.sum()):
+                table.check_finite()
+            rows = self._scale(rows)
             basis = np.column_stack([basis, _widest_direction(rows, basis)])
         # Signs are arbitrary, and would differ between linear algebra libraries.
         signed: Array = basis * np.sign(basis[np.abs(basis).argmax(axis=0), [0, 1]])

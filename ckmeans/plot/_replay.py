@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from .. import assign
+from ._rows import in_blocks, take
 
 if TYPE_CHECKING:
     from .. import Step
+    from .._table import Table
     from ._canvas import Array
 
 
@@ -21,7 +23,7 @@ class State(NamedTuple):
     n_moved: int | None
 
 
-def replay(model: Any, X: Any, y: Any, weights: Any, shown: Array) -> tuple[Any, list[State]]:
+def replay(model: Any, table: Table, y: Any, weights: Any, shown: Array) -> tuple[Any, list[State]]:
     """Fit a copy of the model. Return it, and its best run's start and steps."""
     params = model.get_params(deep=False) if hasattr(model, "get_params") else {}
     if "callback" not in params:
@@ -43,10 +45,11 @@ def replay(model: Any, X: Any, y: Any, weights: Any, shown: Array) -> tuple[Any,
     params |= {name: value for name, value in plain.items() if name in params}
     seed = params["random_state"]  # The caller's generators, the global one too, stay as they are.
     params["random_state"] = np.random.default_rng() if seed is None else copy.deepcopy(seed)
-    twin = type(model)(**params).fit(X, y, weights)
+    twin = type(model)(**params).fit(table.source, y, weights)
     best = min(inertias, key=inertias.__getitem__)
     shared = {name: params[name] for name in ("metric", "n_threads")}
-    labels = assign(X, starts[best], **shared)[0][shown]
+    blocks = (take(table, block) for block in in_blocks(table, shown))
+    labels = np.concatenate([assign(block, starts[best], **shared)[0] for block in blocks])
     if params.get("keep_seeds") and y is not None:
         classes = set(twin.cluster_classes_) - {None}
         held = [value in classes for value in np.asarray(y, dtype=object)[shown]]

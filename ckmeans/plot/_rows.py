@@ -1,4 +1,4 @@
-"""Reads some rows of an array, frame, nested list or sparse matrix."""
+"""Reads some rows of a table, a block at a time so that no copy grows with it."""
 
 from __future__ import annotations
 
@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._arrays import refuse_unloaded
-
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from .._table import Table
     from ._canvas import Array
 
 BLOCK_VALUES = 1 << 20
@@ -20,30 +19,33 @@ def is_sparse(X: Any) -> bool:
     return hasattr(X, "tocsr")
 
 
-def as_rows(X: Any) -> Any:
-    """Return X in a form that has a shape, and whose rows can be sliced."""
-    refuse_unloaded(X, "X")
-    if is_sparse(X):
-        return X.tocsr()
-    X = X if hasattr(X, "shape") else np.asarray(X)
-    if len(X.shape) != 2 or 0 in X.shape:
-        raise ValueError(f"X must be 2-D and not empty, but its shape is {X.shape}.")
-    return X
+def take(table: Table, rows: Array | slice) -> Any:
+    """Return those rows in float64: sparse if the table is, and otherwise as an array."""
+    if table.array is not None:
+        return np.asarray(table.array[rows], float)
+    if table.columns and all(len(chunks) == 1 for chunks in table.columns):
+        return np.array([chunk[rows] for (chunk,) in table.columns], float).T
+    numbers = np.arange(*rows.indices(table.shape[0])) if isinstance(rows, slice) else rows
+    return table.take(numbers).astype(float, copy=False)
 
 
-def take(X: Any, rows: Array | slice) -> Any:
-    """Return those rows in float64: sparse if X is, and otherwise as an array."""
-    if is_sparse(X):
-        return X[rows].astype(float)
-    if hasattr(X, "num_rows") and not isinstance(rows, slice):  # an Arrow table
-        return np.asarray(X.take(rows), float)
-    return np.asarray(getattr(X, "iloc", X)[rows], float)
+def take_named(table: Table, rows: Array) -> Any:
+    """Return those rows as a model expects them: a frame keeps its column names."""
+    X = table.source
+    if not table.headers:
+        return table.take(rows)
+    return X.take(rows) if hasattr(X, "take") else X[rows]
 
 
-def blocks(X: Any) -> Iterator[Any]:
-    n, d = X.shape
-    size = max(BLOCK_VALUES // (X.nnz // n + 1 if is_sparse(X) else d), 1)
-    return (take(X, slice(first, first + size)) for first in range(0, n, size))
+def block_size(table: Table, values: int = BLOCK_VALUES) -> int:
+    """Return how many rows hold that many values."""
+    n, d = table.shape
+    return max(values // (len(table.csr.values) // n + 1 if table.csr else d), 1)
+
+
+def in_blocks(table: Table, rows: Array) -> Iterator[Array]:
+    size = block_size(table)
+    return (rows[first : first + size] for first in range(0, len(rows), size))
 
 
 def sample(n: int, size: int) -> Array:

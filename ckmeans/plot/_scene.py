@@ -18,6 +18,8 @@ MARGIN = 0.05
 # Axes whose ranges differ by less than this factor share one scale, so that distances are true.
 SAME_SCALE = 3
 MAX_NAMED_CENTERS = 40
+# Up to this area in square points, an octagon looks like a disc, and is drawn in half the time.
+SMALL_DOT = 8
 # The metrics whose nearest centre is also the nearest on the page.
 EUCLIDEAN = ("euclidean", "sqeuclidean", "l2", "cosine")
 # These close every cell, and let Qhull take centres that lie on a line. In units of the
@@ -55,7 +57,8 @@ def draw_rows(ax: Axes, points: Array, labels: Array, k: int, size: float = 1) -
     colors = cluster_colors(k)[labels]
     area = size * np.clip(12_000 / len(points), 2, 24)
     x, y = points.T
-    ax.scatter(x, y, s=area, color=colors, linewidths=0, rasterized=len(points) > 5000)
+    style: dict[str, Any] = {"marker": "8" if area <= SMALL_DOT else "o", "edgecolors": "none"}
+    ax.scatter(x, y, s=area, facecolors=colors, rasterized=len(points) > 5000, **style)
 
 
 def draw_centers(ax: Axes, centers: Array, size: float = 1) -> None:
@@ -65,14 +68,22 @@ def draw_centers(ax: Axes, centers: Array, size: float = 1) -> None:
 
 
 def name_centers(ax: Axes, centers: Array, names: list[str]) -> None:
+    from matplotlib.transforms import ScaledTranslation
+
     if len(centers) > MAX_NAMED_CENTERS:
         return
     box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0, "alpha": 0.8}
-    style = {"textcoords": "offset points", "ha": "center", "color": "k", "bbox": box, **PLAIN}
+    style = {"ha": "center", "va": "center", "color": "k", "bbox": box, **PLAIN}
+    above, below = (
+        ax.transData + ScaledTranslation(0, points / 72, ax.figure.dpi_scale_trans)
+        for points in (13, -14)
+    )
     bottom, top = ax.get_ylim()
     for (x, y), name in zip(centers, names, strict=True):
-        has_room_above = top - y > 0.1 * (top - bottom)
-        ax.annotate(name, (x, y), (0, 13 if has_room_above else -14), va="center", **style)
+        place = above if top - y > 0.1 * (top - bottom) else below
+        # A short name fits in the margin. Clipping hides it once a zoom leaves its centre out.
+        is_short = len(name) <= 2
+        ax.text(x, y, name, transform=place, clip_on=is_short, in_layout=not is_short, **style)
 
 
 def draw_moves(ax: Axes, old: Array, new: Array) -> None:
@@ -98,9 +109,10 @@ def voronoi_cells(centers: Array, box: Array) -> tuple[Array, list[Array]]:
     middle, reach = box.mean(axis=0), np.linalg.norm(box[1] - box[0])
     sites, owners = np.unique((centers - middle) / reach, axis=0, return_index=True)
     diagram = Voronoi(np.vstack([sites, DISTANT_SITES]))
-    polygons = []
-    for region in diagram.point_region[: len(sites)]:
-        corners = diagram.vertices[diagram.regions[region]]
-        x, y = (corners - corners.mean(axis=0)).T
-        polygons.append(middle + reach * corners[np.arctan2(y, x).argsort()])
-    return owners, polygons
+    regions = [diagram.regions[region] for region in diagram.point_region[: len(sites)]]
+    sizes = np.array([len(region) for region in regions])
+    ends, cells = sizes.cumsum(), np.arange(len(sites)).repeat(sizes)
+    corners = diagram.vertices[[corner for region in regions for corner in region]]
+    x, y = (corners - (np.add.reduceat(corners, ends - sizes) / sizes[:, None])[cells]).T
+    corners = middle + reach * corners[np.lexsort((np.arctan2(y, x), cells))]
+    return owners, np.split(corners, ends[:-1])

@@ -8,9 +8,10 @@ import numpy as np
 
 from .. import metrics
 from .._arrays import refuse_unloaded
+from .._table import Table
 from .._validation import check_integer
-from ._canvas import GREY, PLAIN, axes_or_new, cluster_colors, require_matplotlib
-from ._rows import as_rows, sample, take
+from ._canvas import GREY, PLAIN, TICK_STEPS, axes_or_new, cluster_colors, require_matplotlib
+from ._rows import sample, take
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,7 +23,8 @@ SCORE_NAMES = {
     "gap": "gap statistic",
     "calinski-harabasz": "Calinski-Harabasz index",
 }
-MAX_TICKS = 30
+# The most clusters that get a tick. Numbers in between can be counted, but names cannot.
+MAX_NUMBERS, MAX_NAMES = 10, 30
 
 
 def selection(result: Any, *, ax: Axes | None = None) -> Axes:
@@ -62,10 +64,11 @@ def selection(result: Any, *, ax: Axes | None = None) -> Axes:
         twin = ax.twinx()
         twin.plot(result.ks, result.inertias, ".:", color=GREY)
         twin.set_ylabel("inertia", color=GREY)
+        twin.locator_params(axis="y", nbins=TICK_STEPS)
         twin.tick_params(axis="y", labelcolor=GREY)
     _mark(ax, result.k, f"k = {result.k}")
     ax.set_xlabel("clusters, k")
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.xaxis.set_major_locator(MaxNLocator(TICK_STEPS, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
     return ax
 
 
@@ -102,8 +105,8 @@ def silhouette(
     """
     require_matplotlib()
     refuse_unloaded(labels, "labels")
-    rows, labels = as_rows(X), np.asarray(labels)
-    n = rows.shape[0]
+    table, labels = Table(X), np.asarray(labels)
+    n = table.shape[0]
     if labels.shape != (n,):
         raise ValueError(f"labels must have shape ({n},), one for each row, not {labels.shape}.")
     try:
@@ -112,24 +115,36 @@ def silhouette(
         raise TypeError(f"labels must be all numbers or all text: {error}") from error
     if sample_size is not None and n > check_integer(sample_size, "sample_size"):
         chosen = np.union1d(sample(n, sample_size), _two_of_each(codes))
-        X, labels, codes = take(rows, chosen), labels[chosen], codes[chosen]
+        X, labels, codes = take(table, chosen), labels[chosen], codes[chosen]
         X = X[:, chosen] if metric == "precomputed" else X
     values = metrics.silhouette_samples(X, labels, metric=metric)
 
     ax = axes_or_new(ax)
     sizes = np.bincount(codes)
     tops = np.cumsum(sizes) - sizes + np.arange(len(sizes)) * 0.15 * sizes.mean()
-    groups = np.split(values[np.lexsort((-values, codes))], np.cumsum(sizes)[:-1])
-    for top, group, color in zip(tops, groups, _colors_for(names), strict=True):
-        edges = top + np.arange(len(group) + 1)
-        ax.fill_betweenx(edges, np.append(group, 0), step="post", color=color, linewidth=0.5)
-    named = slice(None, None, -(-len(names) // MAX_TICKS))
+    _draw_bands(ax, values[np.lexsort((-values, codes))], sizes, tops, _colors_for(names))
+    most = MAX_NUMBERS if names.dtype.kind in "iu" else MAX_NAMES
+    named = slice(None, None, -(-len(names) // most))
     ax.set_yticks((tops + sizes / 2)[named], list(map(str, names[named])), **PLAIN)
     ax.yaxis.set_inverted(True)
     _mark(ax, values.mean(), f"mean {values.mean():.2f}")
     sampled = f" of {len(values):,} sampled rows" if len(values) < n else ""
     ax.set(xlim=(min(values.min(), 0) - 0.05, 1), xlabel="silhouette" + sampled, ylabel="cluster")
     return ax
+
+
+def _draw_bands(ax: Axes, values: Array, sizes: Array, tops: Array, colors: Array) -> None:
+    """Draw a bar for each value, as one outline for each cluster."""
+    from matplotlib.collections import PolyCollection
+
+    outlines = []
+    for top, group in zip(tops, np.split(values, sizes.cumsum()[:-1]), strict=True):
+        outline = np.zeros((2 * len(group) + 2, 2))
+        outline[1:-1, 0] = group.repeat(2)
+        outline[:, 1] = top + np.arange(len(outline)) // 2
+        outlines.append(outline)
+    ax.add_collection(PolyCollection(outlines, color=colors, linewidth=0.5))
+    ax.autoscale_view()
 
 
 def _two_of_each(codes: Array) -> Array:
@@ -149,5 +164,6 @@ def _colors_for(names: Array) -> Array:
 
 
 def _mark(ax: Axes, x: float, text: str) -> None:
-    line = ax.axvline(x, color="k", linestyle="--", linewidth=1, label=text)
-    ax.legend(handles=[line], loc="lower right", bbox_to_anchor=(1, 1), frameon=False, borderpad=0)
+    ax.axvline(x, color="k", linestyle="--", linewidth=1, label=text)
+    # A legend would take a fifth of the whole plot's time.
+    ax.text(1, 1.01, f"- - {text}", transform=ax.transAxes, ha="right", va="bottom")

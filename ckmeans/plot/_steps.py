@@ -6,17 +6,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._table import Table
 from .._validation import check_integer
 from . import _scene
 from ._canvas import axes_or_new, new_figure, require_matplotlib
 from ._plane import Plane
 from ._replay import replay
-from ._rows import as_rows, sample, take
+from ._rows import sample
 
 if TYPE_CHECKING:
     from matplotlib.animation import FuncAnimation
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+    from ._canvas import Array
 
 SAMPLE = 3000  # rows in each picture
 PANELS_PER_ROW, PANEL_INCHES = 4, 2.7
@@ -57,7 +60,7 @@ def steps(
     figure = new_figure(figsize=(PANEL_INCHES * n_columns, PANEL_INCHES * n_rows))
     for place, stage in enumerate(stages, 1):
         ax = figure.add_subplot(n_rows, n_columns, place)
-        story.draw(ax, stage, size=0.6)
+        story.draw(ax, story.frame(ax), stage, size=0.6)
         ax.set(xlabel="", ylabel="", xticks=[], yticks=[])
     return figure
 
@@ -98,10 +101,14 @@ def animate(
         raise ValueError(f"interval must be a positive number of milliseconds, not {interval}.")
     story = _Story(model, X, y, sample_weight)
     axes = axes_or_new(ax)
+    if ax is not None:
+        ax.clear()
+    box = story.frame(axes)
 
     def show(stage: int) -> list[Any]:
-        axes.clear()
-        story.draw(axes, stage)
+        for collection in list(axes.collections):  # Clearing the axes would make every tick anew.
+            collection.remove()
+        story.draw(axes, box, stage)
         return []
 
     figure: Any = axes.figure.figure  # the root, if the axes are in a subfigure
@@ -112,21 +119,23 @@ class _Story:
     """A run in stages. Stages 0 and 1 are the first iteration's assignment and update."""
 
     def __init__(self, model: Any, X: Any, y: Any, weights: Any) -> None:
-        rows = as_rows(X)
-        shown = sample(rows.shape[0], SAMPLE)
-        fitted, run = replay(model, X, y, weights, shown)
-        self._plane = Plane(fitted, rows)
-        self._points = self._plane.rows(take(rows, shown))
+        table = Table(X)
+        shown = sample(table.shape[0], SAMPLE)
+        fitted, run = replay(model, table, y, weights, shown)
+        self._plane = Plane(fitted, table)
+        self._points = self._plane.spread(self._plane.rows(table, shown))
         self._states = [s._replace(centers=self._plane.centers(s.centers)) for s in run]
         self._all_centers = np.vstack([state.centers for state in self._states])
 
     def __len__(self) -> int:
         return 2 * (len(self._states) - 1)
 
-    def draw(self, ax: Axes, stage: int, size: float = 1) -> None:
+    def frame(self, ax: Axes) -> Array:
+        return _scene.frame(ax, self._plane, self._points, self._all_centers)
+
+    def draw(self, ax: Axes, box: Array, stage: int, size: float = 1) -> None:
         done, is_update = divmod(stage, 2)
         before, after = self._states[done : done + 2]
-        box = _scene.frame(ax, self._plane, self._points, self._all_centers)
         _scene.draw_rows(ax, self._points, before.labels, len(after.centers), size)
         if is_update:
             title = "update"
@@ -136,4 +145,4 @@ class _Story:
             title = "assign" if before.n_moved is None else f"assign, {before.n_moved:,} moved"
             _scene.draw_cells(ax, before.centers, box)
             _scene.draw_centers(ax, before.centers, size)
-        ax.set_title(f"{done + 1}: {title}", fontsize="medium")
+        ax.set_title(f"{done + 1}: {title}", fontsize="medium", y=1)  # y spares a search for room
