@@ -179,6 +179,15 @@ def test_names_stay_text():
     assert not any(text.get_parse_math() for text in texts)
 
 
+def test_each_centre_has_a_number_of_its_own():
+    X = blobs(4)
+    ax = plot.clusters(KMeans.from_centers(X[:12]), X)
+    numbers = scatters(ax)[-1]
+    assert_array_equal(numbers.get_offsets(), X[:12])
+    shapes = [path.vertices - path.vertices[0] for path in numbers.get_paths()]
+    assert len({shape.round(6).tobytes() for shape in shapes}) == 12
+
+
 def test_given_labels_colour_the_rows():
     X = blobs(5)
     ax = plot.clusters(KMeans.from_centers(X[:3]), X, labels=np.full(len(X), 2))

@@ -10,6 +10,7 @@ from .._arrays import refuse_unloaded
 from .._table import Table
 from . import _scene
 from ._canvas import axes_or_new, require_matplotlib
+from ._names import name_centers
 from ._plane import Plane
 from ._rows import in_blocks, take_named
 from ._thin import thin
@@ -70,8 +71,7 @@ def clusters(model: Any, X: Any, *, labels: Any = None, ax: Axes | None = None) 
     order = np.random.default_rng(0).permutation(len(shown))  # so that no cluster covers another
     _scene.draw_rows(ax, points[order], labels[order], k)
     _scene.draw_centers(ax, centers)
-    classes = getattr(model, "cluster_classes_", [None] * k)
-    _scene.name_centers(ax, centers, [str(j if c is None else c) for j, c in enumerate(classes)])
+    name_centers(ax, centers, getattr(model, "cluster_classes_", [None] * k))
     return ax
 
 

@@ -27,26 +27,24 @@ class Plane:
         self.n_features = d = centers.shape[1]
         self._by_direction = getattr(model, "metric", None) == "cosine"
         if d <= 2:
-            self._basis, self._offsets = np.eye(d, 2), np.zeros(2)
+            self._axes, self._offsets = np.eye(2, d), np.zeros(2)
             names = list(map(str, getattr(model, "feature_names_in_", [])))
             self.names = [*(names or [f"feature {t}" for t in range(d)]), ""][:2]
         else:
             origin = centers.mean(axis=0)
-            self._basis = self._directions(centers - origin, table)
-            self._offsets = origin @ self._basis
+            self._axes = self._directions(centers - origin, table).T.copy()
+            self._offsets = self._axes @ origin
             self.names = [f"projection {t} of {d:,} features" for t in (1, 2)]
 
     def centers(self, centers: Array) -> Array:
-        return self._project(np.asarray(centers, float))
+        return self._project(np.asarray(centers, float), np.empty((len(centers), 2)))
 
-    def rows(self, table: Table, rows: Array) -> Array:
-        blocks = (self.project(table, block) for block in in_blocks(table, rows))
-        return np.vstack([np.empty((0, 2)), *blocks])
-
-    def project(self, table: Table, block: Array | slice) -> Array:
-        """As `rows`, for as few as may be copied at once."""
+    def rows(self, table: Table, rows: Array | range) -> Array:
+        points, done = np.empty((len(rows), 2), order="F"), 0
         with np.errstate(invalid="ignore"):
-            points = self._project(take(table, block))
+            for block in in_blocks(table, rows, small=True):
+                self._project(take(table, block), points[done : done + len(block)])
+                done += len(block)
         if not np.isfinite(points).all():
             table.check_finite()
         return points
@@ -59,11 +57,12 @@ class Plane:
         reach = np.ptp(x) / 2
         return np.column_stack([x, np.random.default_rng(0).uniform(-reach, reach, len(x))])
 
-    def _project(self, rows: Any) -> Array:
-        points: Array = self._scale(rows) @ self._basis
-        for column, offset in zip(points.T, self._offsets, strict=True):
-            column -= offset  # NumPy is slow over a short last axis.
-        return points
+    def _project(self, rows: Any, out: Array) -> Array:
+        """One axis at a time, since BLAS would pack the rows for a product with both."""
+        rows = self._scale(rows)
+        for t in (0, 1):
+            np.subtract(rows @ self._axes[t], self._offsets[t], out=out[:, t])
+        return out
 
     def _scale(self, rows: Any) -> Any:
         return unit_length(rows) if self._by_direction else rows

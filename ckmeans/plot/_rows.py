@@ -13,19 +13,22 @@ if TYPE_CHECKING:
     from ._canvas import Array
 
 BLOCK_VALUES = 1 << 20
+# Where rows lie whole in an array, blocks may fit the cache. Other tables are slower to slice.
+CACHED_VALUES = 1 << 16
 
 
 def is_sparse(X: Any) -> bool:
     return hasattr(X, "tocsr")
 
 
-def take(table: Table, rows: Array | slice) -> Any:
+def take(table: Table, rows: Array | range) -> Any:
     """Return those rows in float64: sparse if the table is, and otherwise as an array."""
+    key = slice(rows.start, rows.stop) if isinstance(rows, range) else rows
     if table.array is not None:
-        return np.asarray(table.array[rows], float)
+        return np.asarray(table.array[key], float)
     if table.columns and all(len(chunks) == 1 for chunks in table.columns):
-        return np.array([chunk[rows] for (chunk,) in table.columns], float).T
-    numbers = np.arange(*rows.indices(table.shape[0])) if isinstance(rows, slice) else rows
+        return np.array([chunk[key] for (chunk,) in table.columns], float).T
+    numbers = np.arange(rows.start, rows.stop) if isinstance(rows, range) else rows
     return table.take(numbers).astype(float, copy=False)
 
 
@@ -37,14 +40,11 @@ def take_named(table: Table, rows: Array) -> Any:
     return X.take(rows) if hasattr(X, "take") else X[rows]
 
 
-def block_size(table: Table, values: int = BLOCK_VALUES) -> int:
-    """Return how many rows hold that many values."""
+def in_blocks(table: Table, rows: Array | range, *, small: bool = False) -> Iterator[Any]:
     n, d = table.shape
-    return max(values // (len(table.csr.values) // n + 1 if table.csr else d), 1)
-
-
-def in_blocks(table: Table, rows: Array) -> Iterator[Array]:
-    size = block_size(table)
+    by_rows = table.array is not None and not table.array.flags.fnc
+    values = CACHED_VALUES if small and by_rows else BLOCK_VALUES
+    size = max(values // (len(table.csr.values) // n + 1 if table.csr else d), 1)
     return (rows[first : first + size] for first in range(0, len(rows), size))
 
 

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 MARGIN = 0.05
 # Axes whose ranges differ by less than this factor share one scale, so that distances are true.
 SAME_SCALE = 3
-MAX_NAMED_CENTERS = 40
 # Up to this area in square points, an octagon looks like a disc, and is drawn in half the time.
 SMALL_DOT = 8
 # The metrics whose nearest centre is also the nearest on the page.
@@ -65,25 +64,6 @@ def draw_centers(ax: Axes, centers: Array, size: float = 1) -> None:
     area = size * np.clip(4000 / len(centers), 20, 140)
     x, y = centers.T
     ax.scatter(x, y, s=area, color="k", marker="X", edgecolors="w", linewidths=0.8, zorder=3)
-
-
-def name_centers(ax: Axes, centers: Array, names: list[str]) -> None:
-    from matplotlib.transforms import ScaledTranslation
-
-    if len(centers) > MAX_NAMED_CENTERS:
-        return
-    box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0, "alpha": 0.8}
-    style = {"ha": "center", "va": "center", "color": "k", "bbox": box, **PLAIN}
-    above, below = (
-        ax.transData + ScaledTranslation(0, points / 72, ax.figure.dpi_scale_trans)
-        for points in (13, -14)
-    )
-    bottom, top = ax.get_ylim()
-    for (x, y), name in zip(centers, names, strict=True):
-        place = above if top - y > 0.1 * (top - bottom) else below
-        # A short name fits in the margin. Clipping hides it once a zoom leaves its centre out.
-        is_short = len(name) <= 2
-        ax.text(x, y, name, transform=place, clip_on=is_short, in_layout=not is_short, **style)
 
 
 def draw_moves(ax: Axes, old: Array, new: Array) -> None:

@@ -68,7 +68,9 @@ def selection(result: Any, *, ax: Axes | None = None) -> Axes:
         twin.tick_params(axis="y", labelcolor=GREY)
     _mark(ax, result.k, f"k = {result.k}")
     ax.set_xlabel("clusters, k")
-    ax.xaxis.set_major_locator(MaxNLocator(TICK_STEPS, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
+    ax.xaxis.set_major_locator(
+        MaxNLocator(TICK_STEPS, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
+    )
     return ax
 
 
@@ -166,4 +168,4 @@ def _colors_for(names: Array) -> Array:
 def _mark(ax: Axes, x: float, text: str) -> None:
     ax.axvline(x, color="k", linestyle="--", linewidth=1, label=text)
     # A legend would take a fifth of the whole plot's time.
-    ax.text(1, 1.01, f"- - {text}", transform=ax.transAxes, ha="right", va="bottom")
+    ax.text(1, 1.01, f"dashed: {text}", transform=ax.transAxes, ha="right", va="bottom")

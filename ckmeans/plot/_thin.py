@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ._rows import BLOCK_VALUES, block_size, sample
+from ._rows import sample
 
 if TYPE_CHECKING:
     from .._table import Table
@@ -18,8 +18,7 @@ if TYPE_CHECKING:
     from ._plane import Plane
 
 SAMPLE, GRID = 20_000, 128
-# An array's blocks stay in the cache. Other tables take longer to slice.
-ARRAY_BLOCK_VALUES = 1 << 16
+STRETCH = 1 << 15  # rows that are projected at a time
 
 
 def thin(table: Table, plane: Plane) -> tuple[Array, Array]:
@@ -31,10 +30,8 @@ def thin(table: Table, plane: Plane) -> tuple[Array, Array]:
         return chosen, points
     # The picture's extent is not known yet, but about 4 n / SAMPLE rows lie beyond the sample's.
     grid = _Grid(points, around=points)
-    size = block_size(table, BLOCK_VALUES if table.array is None else ARRAY_BLOCK_VALUES)
-    found = []
-    for first in range(0, n, size):
-        found.append(first + grid.add(plane.project(table, slice(first, first + size))))
+    stretches = (range(first, min(first + STRETCH, n)) for first in range(0, n, STRETCH))
+    found = [rows.start + grid.add(plane.rows(table, rows)) for rows in stretches]
     strays = np.concatenate(found)
     more = plane.rows(table, strays)
     apart = _Grid(points, around=np.vstack([points, more])).add(more)
@@ -56,12 +53,11 @@ class _Grid:
         """Return the numbers of one point for each empty square, and of all beyond the grid."""
         squares = self._steps(points, 0) * GRID + self._steps(points, 1)
         new = np.flatnonzero(self._is_empty.take(squares))
-        if not len(new):
-            return new
         squares = squares[new]
         self._is_empty[squares] = keep = self._is_border[squares]
         keep[np.unique(squares, return_index=True)[1]] = True
-        return new[keep]
+        kept: Array = new[keep]
+        return kept
 
     def _steps(self, points: Array, axis: int) -> Array:
         steps = points[:, axis] - self._low[axis]
