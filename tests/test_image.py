@@ -2,9 +2,11 @@ import platform
 
 import numpy as np
 import pytest
+import reference
 from numpy.testing import assert_array_equal
 from scipy import ndimage
 
+from ckmeans import KMeans
 from ckmeans.image import _histogram, _pixels, quantize, segment
 from ckmeans.metrics import adjusted_rand_score
 
@@ -39,6 +41,7 @@ def each_size(request, monkeypatch):
     """Take small images along the paths of large ones."""
     if request.param != "whole":
         monkeypatch.setattr(_pixels, "TILE", 170)
+        monkeypatch.setattr(_histogram, "ENTRIES_PER_PIXEL", 1 << 24)
     if request.param == "sampled":
         monkeypatch.setattr(_histogram, "MAX_COLORS", 300)
         monkeypatch.setattr(_histogram, "MAX_WIDE_COLORS", 300)
@@ -94,6 +97,18 @@ def test_a_glaring_highlight_takes_only_its_own_entry():
     for glare in 700, 1e9:
         image[0, 0] = glare
         assert error(image, *quantize(image, 9, random_state=0)) < 1.1 * plain
+
+
+@pytest.mark.parametrize("n_colors", [2, 16, 100])
+@pytest.mark.parametrize("side", [30, 60, 300])
+def test_pooled_colours_give_nearly_the_error_of_a_whole_fit(side, n_colors):
+    image = np.random.default_rng(side).integers(256, size=(side, side, 3), dtype="u1")
+    pixels = image.reshape(-1, 3)
+    palette, indices = quantize(image, n_colors, random_state=0)
+    labels, distances = reference.nearest(pixels, palette)
+    assert_array_equal(indices.ravel(), labels)
+    whole = KMeans(n_colors, refine=False, random_state=0).fit(pixels)
+    assert distances.sum() < 1.03 * whole.inertia_
 
 
 def test_more_than_256_entries():

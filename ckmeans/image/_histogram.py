@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ._pixels import flat, paint, sample, tiles
+from ._pixels import count_pixels, flat, paint, sample, tiles
 
 if TYPE_CHECKING:
     from ._pixels import Array
@@ -17,6 +17,8 @@ MAX_COLORS = 1 << 20
 MAX_WIDE_COLORS = 1 << 17
 # A colour of up to three bytes can index a table.
 TABLE_BYTES = 3
+# A table with more entries than this for each pixel takes longer to set up than it saves.
+ENTRIES_PER_PIXEL = 512
 
 
 class Histogram(NamedTuple):
@@ -41,7 +43,8 @@ def count_colors(image: Array, n_colors: int) -> Histogram:
 
 
 def has_table(image: Array) -> bool:
-    return _width(image) <= TABLE_BYTES
+    width = _width(image)
+    return width <= TABLE_BYTES and 1 << 8 * width <= ENTRIES_PER_PIXEL * count_pixels(image)
 
 
 def look_up(image: Array, colors: Array, labels: Array) -> Array:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._arrays import refuse_unloaded
+from .._arrays import _has_mask, refuse_unloaded
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
@@ -27,7 +27,7 @@ def check_image(image: Any) -> Array:
     refuse_unloaded(image, "image")
     if hasattr(image, "getbands") and image.mode in _CONVERSIONS:
         image = image.convert("RGBA" if "transparency" in image.info else _CONVERSIONS[image.mode])
-    if np.ma.is_masked(image):  # type: ignore[no-untyped-call, unused-ignore]
+    if _has_mask(image):
         raise ValueError("image has masked values. Fill them, or mark them in an alpha channel.")
     array = np.asarray(image)
     if array.dtype.kind not in "buif" or array.itemsize > 8:
@@ -43,6 +43,14 @@ def check_image(image: Any) -> Array:
         where = np.unravel_index(np.isfinite(array).argmin(), array.shape)
         raise ValueError(f"image has {array[where]} at row {where[0]}, column {where[1]}.")
     return array
+
+
+def count_pixels(image: Array) -> int:
+    return int(image.shape[0] * image.shape[1])
+
+
+def is_one_tile(image: Array) -> bool:
+    return count_pixels(image) <= TILE
 
 
 def tiles(image: Array) -> Iterator[tuple[slice, slice]]:

@@ -6,15 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import KMeans, assign
-from .._validation import check_integer
+from .. import assign
+from .._validation import check_integer, check_seed, check_threads
 from ._alpha import Alpha, has_alpha, without_even_alpha
 from ._centers import find_centers
 from ._histogram import count_colors, has_table, look_up
-from ._pixels import check_image, flat, paint
+from ._pixels import check_image, count_pixels, flat, is_one_tile, paint
 
 if TYPE_CHECKING:
     from ._pixels import Array, RandomState
+
+# Up to so many pixels, or two for each colour, are labelled directly and not through their colours.
+FEW_PIXELS = 1 << 15
 
 
 def quantize(
@@ -57,7 +60,7 @@ def quantize(
     pixels = np.atleast_3d(image)
     channels = without_even_alpha(pixels)
     colors, indices = _reduce(channels, n_colors, random_state, n_threads)
-    palette = np.tile(pixels[0, 0], (len(colors), 1))
+    palette = pixels[0, :1].repeat(len(colors), axis=0)
     palette[:, : colors.shape[1]] = colors
     return palette.reshape(-1, *image.shape[2:]), indices
 
@@ -69,7 +72,8 @@ def _reduce(
     colors, counts, complete = count_colors(image, k)
     options: dict[str, Any] = {"random_state": random_state, "n_threads": n_threads}
     if complete and len(colors) <= k:
-        KMeans(1, **options).fit([[0]])  # No fit is needed, but bad options are still refused.
+        check_seed(random_state)  # No fit is needed, but bad options are still refused.
+        check_threads(n_threads)
         return colors, look_up(image, colors, np.arange(len(colors), dtype=_index_type(colors)))
     if alpha is not None and not complete:  # The sample may lack opaque or transparent pixels.
         colors, counts = np.vstack([colors, _alpha_extremes(image)]), np.append(counts, [1, 1])
@@ -79,12 +83,16 @@ def _reduce(
     else:
         palette = _palette_with_alpha(colors, counts, k, alpha, **options)
     palette = palette[np.lexsort(palette.T)]
-    labels = _nearest(colors, palette, alpha, n_threads)
+    directly = is_one_tile(image) and count_pixels(image) <= max(FEW_PIXELS, 2 * len(colors))
+    labels = _nearest(flat(image) if directly else colors, palette, alpha, n_threads)
     used = np.bincount(labels, minlength=len(palette)) > 0  # which drops repeats too
     palette = palette[used]
     dtype = _index_type(palette)
+    labels = (used.cumsum() - 1).astype(dtype).take(labels)
+    if directly:
+        return palette, labels.reshape(image.shape[:2])
     if complete and has_table(image):
-        return palette, look_up(image, colors, (used.cumsum() - 1).astype(dtype)[labels])
+        return palette, look_up(image, colors, labels)
     return palette, paint(
         image, dtype, lambda tile: _nearest(flat(image[tile]), palette, alpha, n_threads)
     )
@@ -127,7 +135,7 @@ def _translucent_share(points: Array, counts: Array, opaque: Array, k: int, **op
 
 def _nearest(colors: Array, palette: Array, alpha: Alpha | None, n_threads: int | None) -> Array:
     def among(points: Array, centers: Array) -> Array:
-        return KMeans.from_centers(centers, n_threads=n_threads).predict(points)
+        return assign(points, centers, n_threads=n_threads)[0]
 
     if alpha is None:
         return among(colors, palette)

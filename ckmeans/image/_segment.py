@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 
 # The pixels that a fit with positions is trained on. All are labelled.
 MIN_SAMPLE, SAMPLE_PER_SEGMENT = 1 << 16, 64
+# The search for good centres runs on fewer, and Lloyd's iterations then polish them on the sample.
+SEARCHED_PER_SEGMENT, POLISH_ITERATIONS = 256, 10
+EFFORT = 0.3  # of refining. More lowers the inertia of photographs by about 1% at most.
 
 
 def segment(
@@ -85,13 +88,18 @@ def _cluster(
 ) -> Array:
     rows, columns = sample(image, max(MIN_SAMPLE, SAMPLE_PER_SEGMENT * k))
     colors = to_points(image[rows, columns])
-    color_spread = math.sqrt(colors.var(axis=0, dtype=float).sum()) or 1
+    color_spread = math.sqrt(sum(channel.var(dtype=float) for channel in colors.T)) or 1
     scale = weight * color_spread / (math.sqrt(rows.var() + columns.var()) or 1)
 
     def place(colors: Array, rows: Array, columns: Array) -> Array:
         return np.column_stack([colors, scale * rows.ravel(), scale * columns.ravel()])
 
-    model = KMeans(min(k, len(rows)), **options).fit(place(colors, rows, columns))
+    model = KMeans(min(k, len(rows)), refine=EFFORT, **options)
+    if 2 * SEARCHED_PER_SEGMENT * k <= len(rows):
+        few = sample(image, SEARCHED_PER_SEGMENT * k)
+        start = model.fit(place(to_points(image[few]), *few)).cluster_centers_
+        model = KMeans(k, init=start, max_iter=POLISH_ITERATIONS, **options)
+    model.fit(place(colors, rows, columns))
     # Only centres that some pixel takes are kept, so that the numbers have no gaps.
     model = KMeans.from_centers(model.cluster_centers_[model.cluster_sizes_ > 0], **options)
     return paint(
