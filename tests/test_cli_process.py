@@ -33,6 +33,14 @@ def start(*arguments, **options):
     return subprocess.Popen([sys.executable, "-m", "ckmeans", *map(str, arguments)], **options)
 
 
+def test_a_warning_does_not_import_scikit_learn():
+    np.save("in.npy", np.ones((4, 2)))
+    process = start("fit", "in.npy", "-k", 2, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    err = process.communicate()[1]
+    assert "warning: Only 1 of the 2 clusters" in err
+    assert "sklearn.base" not in err
+
+
 def test_only_the_command_imports_its_dependencies(run_python):
     code = """
         import sys, ckmeans, ckmeans.cli

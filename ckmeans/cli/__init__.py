@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import signal
@@ -22,7 +23,12 @@ def run() -> None:
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # The caller closed it.
             setattr(sys, name, io.StringIO())
+    # Its warning class, which is taken where it is installed, would cost a second to import.
+    sys.modules.setdefault("sklearn", None)  # type: ignore[arg-type]
+    # Modules are nearly all the objects that there are. Frozen, they are not searched for garbage.
+    gc.freeze()
     status = main()
+    gc.freeze()
     if status:
         # What could not be printed is still buffered, and would fail again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from ..image import quantize
 from . import terminal
@@ -30,7 +30,8 @@ def run(options: Namespace) -> None:
             colors = colors.repeat(3, axis=1)
         result = Image.fromarray(indices.astype(np.uint8, copy=False))
         result.putpalette(colors.tobytes(), "RGBA" if colors.shape[1] == 4 else "RGB")
-        result.save(draft[options.output], "PNG", **metadata)
+        # Told the format, Pillow imports five writers. From a suffix, only one.
+        result.save(draft[options.output], None if options.output.suffix else "PNG", **metadata)
         size = terminal.counted(draft[options.output].stat().st_size, "byte")
     count = terminal.counted(len(palette), "colour")
     shape = f"{result.width} x {result.height}"
@@ -39,20 +40,26 @@ def run(options: Namespace) -> None:
 
 def _read(path: Path) -> tuple[Array, dict[str, Any]]:
     """Return upright 8-bit pixels, and the metadata that still holds for them."""
-    with path.open("rb") as file:
-        try:
-            image: Image.Image = Image.open(file)
+    try:
+        image: Image.Image
+        with Image.open(path) as image:  # Given a name, Pillow imports only the reader for it.
             # A camera's MPO is a photograph followed by its previews.
             if getattr(image, "n_frames", 1) > 1 and image.format != "MPO":
                 raise ValueError(f"{path} has several frames. Save the one to quantize by itself.")
-            is_sideways = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
-            ImageOps.exif_transpose(image, in_place=True)
-        except UnidentifiedImageError as error:
-            raise ValueError(f"{path} is not an image that Pillow can read.") from error
-        except (OSError, SyntaxError) as error:
-            raise ValueError(f"{path} is damaged: {error}") from error
+            orientation = image.getexif().get(ExifTags.Base.Orientation)
+            image.load()
+            if orientation:
+                from PIL import ImageOps
+
+                ImageOps.exif_transpose(image, in_place=True)
+    except UnidentifiedImageError as error:
+        raise ValueError(f"{path} is not an image that Pillow can read.") from error
+    except (OSError, SyntaxError) as error:
+        if getattr(error, "filename", None):  # It could not be opened.
+            raise
+        raise ValueError(f"{path} is damaged: {error}") from error
     metadata = {key: image.info[key] for key in ("dpi", "icc_profile") if image.info.get(key)}
-    if is_sideways and "dpi" in metadata:
+    if orientation in (5, 6, 7, 8) and "dpi" in metadata:
         metadata["dpi"] = metadata["dpi"][::-1]
     # A palette is RGB, and a profile names its colour space at this offset.
     if metadata.get("icc_profile", b"")[16:20] != b"RGB ":
