@@ -82,14 +82,15 @@ def test_a_plot_of_many_wide_centers_holds_few_copies_of_them(run_python):
     code = (
         MEASURE.partition("    values =")[0]
         + """
+    from ckmeans._table import Table
     from ckmeans.plot._plane import Plane
     X = np.random.default_rng(0).random((1200, 1000))
     model = ckmeans.KMeans.from_centers(X)
-    Plane(ckmeans.KMeans.from_centers(X[:300]), X)  # loads LAPACK and its buffers
+    Plane(ckmeans.KMeans.from_centers(X[:300]), Table(X))  # loads LAPACK and its buffers
     with open("/proc/self/clear_refs", "w") as file:
         file.write("5")
     before = resident("VmRSS")
-    Plane(model, X)
+    Plane(model, Table(X))
     print((resident("VmHWM") - before) / X.nbytes)
     """
     )
