@@ -34,17 +34,21 @@ def encode(labels: Any, name: str) -> tuple[list[Any], Array]:
     shape: tuple[int, ...] = getattr(labels, "shape", ())
     if len(shape) != 1:
         raise ValueError(f"{name} must be 1-D, with one label per row, but its shape is {shape}.")
+    if hasattr(labels, "iloc") and isinstance(labels.dtype, np.dtype):
+        labels = labels.to_numpy() if labels.dtype.kind in "biuf" else labels
+    is_array = type(labels) in (np.ndarray, np.memmap) and labels.dtype != object
+    if is_array and len(labels) and labels.dtype.kind != "b" and np.can_cast(labels.dtype, np.intp):
+        low, high = int(labels.min()), int(labels.max())
+        if high - low < 4 * min(len(labels), _BLOCK):
+            return _encode_close(labels, low, high)
     places: dict[Any, int] = {}
     codes = np.empty(shape[0], np.int32)
     inverse: Array | slice
     for rows in blocks(shape[0]):
         block = getattr(labels, "iloc", labels)[rows]
-        if hasattr(block, "iloc") and isinstance(block.dtype, np.dtype):
-            block = block.to_numpy() if block.dtype.kind in "biuf" else block
-        if type(block) in (np.ndarray, np.memmap) and block.dtype != object:
-            distinct, inverse = _factorize(block)
-        else:
-            distinct, inverse = block, slice(None)
+        distinct, inverse = (
+            np.unique(block, return_inverse=True) if is_array else (block, slice(None))
+        )
         values = distinct.tolist() if hasattr(distinct, "tolist") else list(distinct)
         try:
             found = [places.setdefault(_plain(value), len(places)) for value in values]
@@ -54,16 +58,18 @@ def encode(labels: Any, name: str) -> tuple[list[Any], Array]:
     return list(places), codes
 
 
-def _factorize(values: Array) -> tuple[Array, Array]:
-    """Return the distinct values and each one's place. Close integers need no sorting."""
-    if values.dtype.kind == "b" or not np.can_cast(values.dtype, np.intp):
-        return np.unique(values, return_inverse=True)
-    low, high = int(values.min()), int(values.max())
-    if high - low > 4 * len(values):
-        return np.unique(values, return_inverse=True)
-    offsets = np.subtract(values, low, dtype=np.intp)
-    present = np.bincount(offsets) > 0
-    return low + np.flatnonzero(present), (present.cumsum() - 1)[offsets]
+def _encode_close(labels: Array, low: int, high: int) -> tuple[list[Any], Array]:
+    """Whole numbers that lie close together need no sorting."""
+    codes, present = np.empty(len(labels), np.int32), np.zeros(high - low + 1, bool)
+    for rows in blocks(len(labels)):
+        codes[rows] = offsets = np.subtract(labels[rows], low, dtype=np.intp)
+        present[offsets] = True
+    values = low + np.flatnonzero(present)
+    if len(values) < len(present):
+        places = present.cumsum() - 1
+        for rows in blocks(len(labels)):
+            codes[rows] = places[codes[rows]]
+    return values.tolist(), codes
 
 
 def encode_all(labels: Any, name: str) -> Array:

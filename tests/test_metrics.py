@@ -88,3 +88,33 @@ def test_labels_at_the_ends_of_their_dtype(dtype):
     classes = np.arange(300) % 3
     for values in [low, low + 1, low + 3], [high - 3, high - 1, high], [low, 1, high]:
         assert metrics.clustering_accuracy(np.array(values, dtype)[classes], classes) == 1
+
+
+@pytest.mark.parametrize("dtypes", [("i8", "i8"), ("i4", "i8"), ("i8", "f4"), ("i2", "i4")])
+@pytest.mark.parametrize(("n", "k"), [(90, 70), (2500, 4), (2500, 100), (700, 400), (2500, 500)])
+@pytest.mark.parametrize("first", [0, -3])
+def test_every_way_to_count_the_table(n, k, dtypes, first, monkeypatch):
+    monkeypatch.setattr(metrics._agreement, "_COUNTED_ROWS", 1000)
+    monkeypatch.setattr(metrics._agreement, "_SORTED_ROWS", 1000)
+    monkeypatch.setattr("ckmeans._labels._BLOCK", 1000)
+    rng = np.random.default_rng(k)
+    a = rng.integers(k, size=n)
+    b = np.where(rng.random(n) < 0.5, a // 2 * 2, rng.integers(k, size=n))
+    table = np.bincount(a * k + b, minlength=k * k).reshape(k, k)
+    given = (a + first).astype(dtypes[0]), b.astype(dtypes[1])
+    best = table[linear_sum_assignment(table, maximize=True)].sum()
+    assert metrics.clustering_accuracy(*given) == best / n
+    agree = (a[:, None] == a) == (b[:, None] == b)
+    assert metrics.rand_score(*given) == (agree.sum() - n) / (n * n - n)
+
+
+@pytest.mark.parametrize("sizes", [(1, 9), (40, 30), (100, 130)])
+@pytest.mark.parametrize("dtype", ["f4", "f8", "i2"])
+def test_centroid_index_against_numpy(sizes, dtype):
+    rng = np.random.default_rng(0)
+    true, found = (rng.integers(6, size=(size, 3)).astype(dtype) for size in sizes)  # with ties
+    squares = ((true[:, None] - found) ** 2).sum(axis=2)
+    orphans = [sizes[axis] - len(set(squares.argmin(axis))) for axis in (0, 1)]
+    assert metrics.centroid_index(true, found) == max(orphans)
+    with pytest.raises(ValueError, match="centers_true contains NaN at row 0, column 1"):
+        metrics.centroid_index(true * [1, np.nan, 1], found)

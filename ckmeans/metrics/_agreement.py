@@ -2,21 +2,30 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._core.bindings import Engine
 from .._labels import blocks, encode_all
 from .._table import Table
-from .._validation import check_centers
+from .._validation import check_centers, check_threads
 from ..assignment import assign
-from ._matching import heaviest_matching
+from ._matching import heaviest_in_table, heaviest_matching
 
 if TYPE_CHECKING:
     from .._table import Array
 
-_DENSE_CELLS = 1 << 20  # A table of at most so many is counted, which is quicker than sorting.
+    Cells = tuple[Array, Array, Array]  # the class, the cluster and the size of each
+
+# A table is counted whole, which is quicker than sorting the rows, if it has at most the first
+# number of cells, or at most the second and 16 for each row.
+_FEW_CELLS, _DENSE_CELLS = 1 << 16, 1 << 20
+_PLAIN_CODES = 1 << 16  # Whole numbers below this, and below the number of rows, need no encoding.
+_COUNTED_ROWS = 1 << 15  # at a time, so that their cells stay in the cache
+_SORTED_ROWS = 1 << 20  # at a time, within the memory promise
+_FEW_PAIRS = 1 << 13  # of centres. One table of their distances is quicker than two searches.
+_UNSIGNED = {np.dtype(np.int32): np.dtype(np.uint32), np.dtype(np.int64): np.dtype(np.uint64)}
 
 
 def rand_score(labels_true: Any, labels_pred: Any) -> float:
@@ -54,8 +63,9 @@ def clustering_accuracy(labels_true: Any, labels_pred: Any) -> float:
     >>> clustering_accuracy(["a", "a", "b", "b"], [1, 1, 1, 0])
     0.75
     """
-    true, predicted, counts = _contingency(labels_true, labels_pred)
-    return heaviest_matching(true, predicted, counts) / int(counts.sum())
+    n, table = _contingency(labels_true, labels_pred)
+    right = heaviest_matching(*table) if isinstance(table, tuple) else heaviest_in_table(table)
+    return right / n
 
 
 def centroid_index(centers_true: Any, centers_found: Any) -> int:
@@ -69,9 +79,16 @@ def centroid_index(centers_true: Any, centers_found: Any) -> int:
     >>> centroid_index([[0], [10], [20]], [[0], [1], [14]])
     1
     """
-    true = check_centers(centers_true, "centers_true", None)
-    found = check_centers(centers_found, "centers_found", Table(centers_true, "centers_true"))
-    return max(len(b) - len(np.unique(assign(a, b)[0])) for a, b in [(true, found), (found, true)])
+    true = Table(centers_true, "centers_true")
+    found = check_centers(centers_found, "centers_found", true, copy=False)
+    if true.shape[0] * len(found) <= _FEW_PAIRS:
+        true.float_type = np.float64
+        distances = Engine(true, None, len(found), check_threads(None)).transform(found)
+        to_found, to_true = distances.argmin(1), distances.argmin(0)
+    else:
+        points = check_centers(centers_true, "centers_true", None, copy=False)
+        to_found, to_true = assign(points, found)[0], assign(found, points)[0]
+    return max(len(found) - len(set(to_found.tolist())), len(to_found) - len(set(to_true.tolist())))
 
 
 def _count_pairs(labels_true: Any, labels_pred: Any) -> tuple[int, int, int, int]:
@@ -79,43 +96,66 @@ def _count_pairs(labels_true: Any, labels_pred: Any) -> tuple[int, int, int, int
 
     The counts are Python integers, so their products cannot overflow.
     """
-    true, predicted, counts = _contingency(labels_true, labels_pred)
+    n, table = _contingency(labels_true, labels_pred)
+    if isinstance(table, tuple):
+        true, predicted, cells = table
+        in_true, in_predicted = (np.bincount(c, cells).astype(np.int64) for c in (true, predicted))
+    else:
+        cells, in_true, in_predicted = table.ravel(), table.sum(axis=1), table.sum(axis=0)
 
-    def pairs(sizes: Any) -> int:
-        sizes, repeats = (values.tolist() for values in np.unique(sizes, return_counts=True))
-        return sum(math.comb(int(size), 2) * n for size, n in zip(sizes, repeats, strict=True))
+    def pairs(sizes: Array) -> int:
+        sizes = sizes if n * n < 2**63 else sizes.astype(object)
+        return (int(sizes @ sizes) - n) // 2
 
-    in_true, in_predicted = (pairs(np.bincount(codes, counts)) for codes in (true, predicted))
-    return pairs(counts), in_true, in_predicted, pairs([counts.sum()])
+    return pairs(cells), pairs(in_true), pairs(in_predicted), n * (n - 1) // 2
 
 
 def _codes(labels: Any, name: str) -> tuple[Array, int]:
     """Return codes, and a number above them all. Small whole numbers serve as they are."""
-    is_plain = type(labels) is np.ndarray and labels.dtype in (np.int32, np.int64)
-    if is_plain and labels.ndim == 1 and len(labels):
-        bound = int(labels.view(f"u{labels.itemsize}").max()) + 1  # A negative one is huge.
-        if bound**2 <= _DENSE_CELLS:
+    unsigned = _UNSIGNED.get(labels.dtype) if type(labels) is np.ndarray else None
+    if unsigned is not None and labels.ndim == 1 and len(labels):
+        bound = labels.item(labels.view(unsigned).argmax()) + 1  # A negative one counts as huge.
+        if 0 < bound <= len(labels) and bound <= _PLAIN_CODES:
             return labels, bound
     codes = encode_all(labels, name)
     return codes, int(codes.max()) + 1
 
 
-def _contingency(labels_true: Any, labels_pred: Any) -> tuple[Array, Array, Array]:
-    """Return the class, the cluster and the size of each cell that is not empty."""
+def _contingency(labels_true: Any, labels_pred: Any) -> tuple[int, Array | Cells]:
+    """Return the number of rows, and their table: whole, or the cells that are not empty."""
     true, height = _codes(labels_true, "labels_true")
     predicted, width = _codes(labels_pred, "labels_pred")
-    if len(true) != len(predicted):
-        raise ValueError(f"labels_true has {len(true)} labels, but labels_pred {len(predicted)}.")
-    if (size := height * width) <= min(16 * len(true), _DENSE_CELLS):
-        table = np.zeros(size, np.int64)
-        for rows in blocks(len(true), size):
-            table += np.bincount(true[rows] * width + predicted[rows], minlength=size)
-        cells = np.flatnonzero(table)
-        return cells // width, cells % width, table[cells]
+    n, size = len(true), height * width
+    if n != len(predicted):
+        raise ValueError(f"labels_true has {n} labels, but labels_pred {len(predicted)}.")
+    is_dense = size <= _FEW_CELLS or size <= min(16 * n, _DENSE_CELLS)
+    return n, (_count_cells if is_dense else _sort_cells)(true, predicted, height, width)
+
+
+def _count_cells(true: Array, predicted: Array, height: int, width: int) -> Array:
+    size = height * width
+    for first in range(0, len(true), _COUNTED_ROWS):
+        cells = true[first : first + _COUNTED_ROWS] * width
+        cells += predicted[first : first + _COUNTED_ROWS]
+        if first == 0:
+            table = np.bincount(cells, minlength=size)
+        elif 8 * size < len(cells):
+            table += np.bincount(cells, minlength=size)
+        else:  # It is slower for each row, but makes no second table.
+            np.add.at(table, cells, 1)
+    return table.reshape(height, width)
+
+
+def _sort_cells(true: Array, predicted: Array, height: int, width: int) -> Cells:
+    dtype = np.int32 if height * width < 2**31 else np.int64  # The narrower sorts twice as fast.
     tallies = [
-        np.unique(true[rows].astype(np.int64) << 32 | predicted[rows], return_counts=True)
-        for rows in blocks(len(true))
+        np.unique(
+            true[rows].astype(dtype) * width + predicted[rows].astype(dtype), return_counts=True
+        )
+        for rows in blocks(len(true), _SORTED_ROWS)
     ]
-    seen, counts = map(np.concatenate, zip(*tallies, strict=True))
-    cells, places = np.unique(seen, return_inverse=True)
-    return cells >> 32, cells & 0xFFFFFFFF, np.bincount(places, counts).astype(np.int64)
+    cells, counts = map(np.concatenate, zip(*tallies, strict=True))
+    if len(tallies) > 1:
+        cells, places = np.unique(cells, return_inverse=True)
+        counts = np.bincount(places, counts).astype(np.int64)
+    return cells // width, cells % width, counts

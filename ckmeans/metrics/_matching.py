@@ -1,8 +1,9 @@
-"""The heaviest matching in a sparse table of positive whole numbers."""
+"""The heaviest matching in a table of counts."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,6 +13,22 @@ if TYPE_CHECKING:
 # Measured on tables of 20,000 to 80,000 rows: SciPy's weighted matching takes 3 ns for each place
 # in the table, empty or not. Peeling takes some 30 times that for each cell, and 0.3 ms to set up.
 _CELL_COST, _PEEL_COST = 30, 100_000
+
+
+def heaviest_in_table(table: Array) -> int:
+    """`heaviest_matching`, for a table that is given whole."""
+    wanted = table.argmax(1).tolist()
+    if len(set(wanted)) == len(wanted):  # No two rows want one column.
+        return sum(map(table.item, range(len(table)), wanted))
+    return sum(table[_dense_solver()(-table)].tolist())
+
+
+@cache
+def _dense_solver() -> Any:
+    """Even a repeated import would add a tenth to a small call."""
+    from scipy.optimize import linear_sum_assignment
+
+    return linear_sum_assignment
 
 
 def heaviest_matching(rows: Array, columns: Array, weights: Array) -> int:
@@ -36,15 +53,16 @@ def heaviest_matching(rows: Array, columns: Array, weights: Array) -> int:
 
 
 def _match(rows: Array, columns: Array, weights: Array) -> int:
-    from scipy.sparse import csgraph, csr_matrix, hstack, identity
+    from scipy.sparse import csgraph, csr_matrix
 
     if rows.max() > columns.max():  # The matching is far slower with more rows than columns.
         rows, columns = columns, rows
     # Every row must be matched, so each gets a spare column, and every match a bonus of 1.
-    table = csr_matrix((weights + 1, (rows, columns)))
-    gains = hstack([table, identity(table.shape[0])], format="csr")
-    matches = csgraph.min_weight_full_bipartite_matching(gains, maximize=True)
-    return int(gains[matches].sum() - table.shape[0])
+    each, width = np.arange(rows.max() + 1), columns.max() + 1
+    places = np.append(rows, each), np.append(columns, width + each)
+    costs = csr_matrix((np.append(-1.0 - weights, np.full(len(each), -1.0)), places))
+    mates = csgraph.min_weight_full_bipartite_matching(costs)[1]
+    return int(weights[mates[rows] == columns].sum())
 
 
 def _peel(rows: Array, columns: Array, weights: Array) -> tuple[int, Array]:
