@@ -178,6 +178,16 @@ def test_a_large_request_is_one_task_for_all_chunks():
     assert_array_equal(labels, reference.nearest(X, X[:100])[0])
 
 
+@pytest.mark.parametrize("form", ["uneven and empty", "frame"])
+def test_chunks_in_memory_take_one_task_in_each_pass(form):
+    chunked, keys = FORMS[form](X), []
+    with dask.callbacks.Callback(pretask=lambda key, *_: keys.append(key)):
+        model = KMeans(3, init=X[:3], max_iter=2, tol=0).fit(chunked, sample_weight=WEIGHTS)
+    passes = {"survey": 1, "reduce": 1, "assign": model.n_iter_ + 1, "inertia": 1}
+    expected = [name for name, count in passes.items() for _ in range(count * chunked.npartitions)]
+    assert [name.split("-")[1] for name, _ in keys] == expected
+
+
 def test_states_that_are_made_anew_change_nothing(monkeypatch):
     monkeypatch.setattr("ckmeans._dask.run.LONGEST_CHAIN", 3)
     options, moves = {"n_clusters": 9, "init": X[:9], "tol": 0}, {"dask": [], "memory": []}

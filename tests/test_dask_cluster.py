@@ -1,5 +1,6 @@
 """Fits on two worker processes, which talk over the loopback interface."""
 
+import gc
 import os
 import signal
 import threading
@@ -29,7 +30,7 @@ MEMORY_LIMIT = 350 << 20
 def start_cluster(n_workers, memory_limit=None):
     """Dask sets OMP_NUM_THREADS in this process too, which later tests must not inherit."""
     workers = {"n_workers": n_workers, "threads_per_worker": 1, "memory_limit": memory_limit}
-    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    loopback = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
     with (
         mock.patch.dict(os.environ),
         distributed.LocalCluster(**workers, **loopback, scheduler_kwargs={"dashboard": False}) as c,
@@ -98,6 +99,23 @@ def test_the_same_bits_on_any_number_of_workers(client):
         assert fit() == on_two
     with start_cluster(1) as alone, distributed.Client(alone):
         assert fit() == on_two
+
+
+def test_moving_whole_states_changes_no_bit(client, monkeypatch):
+    rows = da.from_array(X, (4000, -1))
+    moved = bits(KMeans(**OPTIONS).fit(rows))
+    monkeypatch.setattr("ckmeans._dask.run.STATE_BYTES", 1 << 20)
+    assert bits(KMeans(**OPTIONS).fit(rows)) == moved
+
+
+@pytest.mark.parametrize("wrap", [da.from_array, dd.from_array])
+def test_lazy_results_keep_a_persisted_x_alive(client, wrap):
+    model = KMeans.from_centers(X[:3])
+    labels = model.predict(wrap(X, 10_000).persist())
+    scores = model.score_samples(wrap(X[::-1], 10_000).persist())
+    gc.collect()
+    assert_array_equal(labels, model.predict(X))
+    assert_array_equal(scores, model.score_samples(X[::-1]))
 
 
 def test_an_error_on_a_worker_reaches_the_caller(client):

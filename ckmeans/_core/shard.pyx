@@ -184,6 +184,16 @@ cdef class Shard(Call):
                     out[ids[tile * TILE + r]] += weights[r]
         return totals
 
+    def count_weighted(self):
+        """Return the number of rows of positive weight."""
+        cdef double[TILE] weights
+        cdef int64_t count = 0, tile, r
+        with nogil:
+            for tile in range(ceil_div(self.data.rows.n, TILE)):
+                for r in range(tile_weights(&self.data, tile, weights)):
+                    count += weights[r] > 0
+        return count
+
     def sample(self, int64_t size, uint64_t seed):
         """Return so many rows of positive weight, in order."""
         cdef Random random = new_random(seed)

@@ -17,6 +17,7 @@ from .._core.shard import NO_ROW_TO_DRAW
 from .._sparse import is_sparse
 from .._table import Table
 from .._validation import check_centers
+from . import graph
 from .chunks import Chunk
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def find_candidates(chunks: Chunks, k: int, seed: int) -> Chunk:
         rows = _draw_round(chunks, count, round_seed, nearest)
         if rows.shape[0] == 0:
             break
-        nearest = chunks.map(partial(_approach, rows, total), nearest).persist()
+        nearest = graph.persist(chunks.map(partial(_approach, rows, total), nearest))
         drawn.append(rows)
         total += rows.shape[0]
     weights = chunks.merge(partial(_weigh, total), operator.add, nearest)

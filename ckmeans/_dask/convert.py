@@ -11,6 +11,7 @@ import numpy as np
 
 from .._sparse import is_sparse
 from . import graph
+from .ready import ready_chunks
 
 if TYPE_CHECKING:
     from .._table import Array
@@ -24,6 +25,8 @@ def is_frame(X: Any) -> bool:
 def row_chunks(X: Any) -> Any:
     """Return each partition of a frame as it is, or each band of an array's rows in one piece."""
     if not is_frame(X):
+        if X.numblocks[1] == 1 and (chunks := ready_chunks(X)):
+            return graph.from_chunks(chunks, X.chunks[0])
         return da.blockwise(_join, "i", X, "ij", meta=graph.OBJECTS)
     # Dask's own conversion also merges partitions, and labels would then not fit the frame.
     X = X.simplify()

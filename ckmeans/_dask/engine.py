@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._core.shard import merge_totals
+from .._validation import _check_weight_values
 from . import graph
 from .candidates import draw_by_weight, find_candidates
 from .chunks import Chunks
@@ -33,8 +34,8 @@ class DaskEngine:
     """`n_threads` are the client's, for the candidates. Results for each row are lazy."""
 
     def __init__(self, table: DaskTable, weights: Any, k: int, n_threads: int) -> None:
+        heaviest = 1 if weights is None else table.reduce(_check_weight_values, max, weights)
         weights = None if weights is None else graph.staged(weights, table.shape[0])
-        heaviest = 1 if weights is None else table.reduce(_heaviest, max, weights)
         self.chunks, self.k, self.n_threads = Chunks(table, weights, heaviest), k, n_threads
         self.candidates: Chunk | None = None
 
@@ -101,11 +102,12 @@ class DaskEngine:
     def assign(self, centers: Array, n_nearest: int | None, with_distances: bool) -> Any:
         if not with_distances:
             return _labels(self.chunks, centers), None
-        both = np.dtype([("label", np.int32), ("distance", float)])
+        fields = [("label", np.int32), ("distance", float)]
+        both = np.dtype(fields)
         found = self.chunks.per_row(
             partial(_assign, centers.copy(), n_nearest, both), both, n_nearest
         )
-        return found["label"], found["distance"]
+        return tuple(graph.apply(partial(_field, name), found, dtype) for name, dtype in fields)
 
     def transform(self, centers: Array) -> Any:
         task = partial(_transform, centers.copy())
@@ -129,10 +131,6 @@ def _given(centers: Array, seed: int) -> Array:
     return centers
 
 
-def _heaviest(first_row: int, weights: Array) -> float:
-    return float(np.max(weights))
-
-
 def _summarize(k: int, chunk: Chunk, labels: Array) -> Totals:
     totals = chunk.shard(k).summarize(labels)
     if not np.isfinite(totals.sums).all():
@@ -150,6 +148,10 @@ def _assign(centers: Array, n_nearest: int | None, both: np.dtype[Any], chunk: C
     found = np.empty(labels.shape, both)
     found["label"], found["distance"] = labels, distances
     return found
+
+
+def _field(name: str, found: Array) -> Array:
+    return found[name]
 
 
 def _transform(centers: Array, chunk: Chunk) -> Array:

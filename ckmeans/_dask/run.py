@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 # The scheduler remembers every pass that a state depends on, and repeats them if it is lost. After
 # so many, the states are made anew, for the price of one pass without bounds.
 LONGEST_CHAIN = 64
+STATE_BYTES = 12  # for each row
 
 
 class Run:
@@ -31,6 +32,9 @@ class Run:
         self.chunks = chunks if chunks.held is None else replace(chunks, held=chunks.held.persist())
         self.states: Any = None
         self.passes = 0
+        # Sending a small state to be merged costs less than a task that picks out its totals.
+        is_small = STATE_BYTES * max(chunks.table.sizes) <= graph.SMALL_REQUEST
+        self.moves_states = is_small or not graph.on_cluster()
 
     def close(self) -> None:
         """Free the workers' memory now, though a traceback may keep this object alive."""
@@ -67,11 +71,12 @@ class Run:
         self._advance(partial(_assign, self.centers, None))
 
     def _advance(self, task: Any) -> None:
-        self.states = self.chunks.map(task, self.states).persist()
+        self.states = graph.persist(self.chunks.map(task, self.states))
         self.passes += 1
 
     def _totals(self) -> Totals:
-        totals: Totals = graph.merge(graph.apply(_totals, self.states), merge_totals)
+        parts = self.states if self.moves_states else graph.apply(_totals, self.states)
+        totals: Totals = _totals(graph.merge(parts, _merge))
         return totals
 
 
@@ -85,8 +90,12 @@ def _relabel(centers: Array, labels: dict[int, int], chunk: Chunk, state: State)
     return chunk.shard(len(centers), state).relabel(centers, own, state) if own else state
 
 
-def _totals(state: State | None) -> Totals | None:
-    return None if state is None else state.totals
+def _totals(part: State | Totals | None) -> Any:
+    return getattr(part, "totals", part)
+
+
+def _merge(first: State | Totals, second: State | Totals) -> Totals:
+    return merge_totals(_totals(first), _totals(second))
 
 
 def _farthest(centers: Array, chunk: Chunk, state: State) -> Array:

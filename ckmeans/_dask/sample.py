@@ -8,8 +8,6 @@ from functools import partial
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from .table import DaskTable
 
 if TYPE_CHECKING:
@@ -40,8 +38,7 @@ def draw_sample(chunks: Chunks, size: int, seed: int) -> Chunks:
 
 
 def _count(chunk: Chunk) -> dict[int, int]:
-    size = chunk.table.shape[0]
-    return {chunk.number: int(chunk.shard(1).summarize(np.zeros(size, np.int32)).counts[1, 0])}
+    return {chunk.number: chunk.shard(1).count_weighted()}
 
 
 def _choose(sizes: tuple[int, ...], seed: int, chunk: Chunk) -> Array:

@@ -43,6 +43,7 @@ class DaskTable(Table):
         self.layout = Layout(self.shape[1], self.headers, self.float_type, self.metric)
         self.chunks = self.staged = row_chunks(X)
         self.settled = False
+        self.answers: dict[Any, Any] = {}
         self._locate(self.chunks.chunks[0], [None] * self.chunks.npartitions)
 
     def _locate(self, sizes: tuple[Any, ...], signatures: Any) -> None:
@@ -86,7 +87,12 @@ class DaskTable(Table):
         return da.from_array(values, (self.sizes,), name=False)
 
     def reduce(self, function: Callable[..., Any], combine: Any, *arrays: Any) -> Any:
-        return graph.merge(self.each(partial(_reduce, function), *arrays), combine)
+        """Remember the answer: the engine needs the heaviest weight, which the checks found."""
+        question = function, combine, *(array.name for array in arrays)
+        if question not in self.answers:
+            results = self.each(partial(_reduce, function), *arrays)
+            self.answers[question] = graph.merge(results, combine)
+        return self.answers[question]
 
     def encode(self, labels: Any, name: str) -> tuple[list[Any], Any]:
         if not is_lazy(labels):
