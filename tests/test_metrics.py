@@ -118,3 +118,12 @@ def test_centroid_index_against_numpy(sizes, dtype):
     assert metrics.centroid_index(true, found) == max(orphans)
     with pytest.raises(ValueError, match="centers_true contains NaN at row 0, column 1"):
         metrics.centroid_index(true * [1, np.nan, 1], found)
+
+
+def test_davies_bouldin_over_several_blocks_of_clusters():
+    X, labels = np.random.default_rng(0).random((1800, 3)), np.arange(1800) % 600
+    means = X.reshape(3, 600, 3).mean(axis=0)
+    radii = np.linalg.norm(X - means[labels], axis=1).reshape(3, 600).mean(axis=0)
+    apart = np.linalg.norm(means[:, None] - means, axis=2) + np.diag(np.full(600, np.inf))
+    expected = ((radii[:, None] + radii) / apart).max(axis=1).mean()
+    assert metrics.davies_bouldin_score(X, labels) == pytest.approx(expected)

@@ -14,7 +14,7 @@ from .._validation import check_labels, check_partition, check_threads
 if TYPE_CHECKING:
     from .._table import Array
 
-_BLOCK_VALUES = 1 << 20
+_BLOCK_ROWS, _BLOCK_VALUES = 256, 1 << 20
 
 
 def calinski_harabasz_score(X: Any, labels: Any, *, n_threads: int | None = None) -> float:
@@ -54,12 +54,15 @@ def davies_bouldin_score(X: Any, labels: Any, *, n_threads: int | None = None) -
     engine, codes, sizes, means = _open(X, labels, n_threads)
     k, squares = len(sizes), engine.distances(means, codes)
     radii = count(codes, k, np.sqrt(squares, out=squares)) / sizes
-    worst, step = np.zeros(k), max(1, _BLOCK_VALUES // k)
+    worst, step = np.zeros(k), max(1, min(_BLOCK_ROWS, _BLOCK_VALUES // k))
     for first in range(0, k, step):
-        rows = slice(first, first + step)
-        apart = Engine(Table(means[rows]), None, k, check_threads(n_threads)).transform(means)
+        rows, later = slice(first, first + step), slice(first, k)  # Overlaps are symmetric.
+        block = Engine(Table(means[rows]), None, k - first, check_threads(n_threads))
+        apart = block.transform(means[later])
         apart[apart == 0] = np.inf
-        worst[rows] = ((radii[rows, None] + radii) / apart).max(axis=1)
+        overlaps = np.divide(radii[rows, None] + radii[later], apart, out=apart)
+        worst[rows] = np.maximum(worst[rows], overlaps.max(axis=1))
+        worst[later] = np.maximum(worst[later], overlaps.max(axis=0))
     return float(worst.mean())
 
 
