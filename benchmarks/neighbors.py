@@ -1,9 +1,10 @@
-"""Prints the time of a fit in a process that shares its cores with another OpenMP library.
+"""Prints the time of a fit that shares its cores with another OpenMP library, or a busy process.
 
 Each case has a process of its own. Name the libraries to try only those.
 """
 
 import statistics
+import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -46,3 +47,10 @@ if __name__ == "__main__":
         cases = alone, in_new_process("ckmeans", other), in_new_process(other, "ckmeans")
         cells = [f"{case['ckmeans']:.0f} and {case[other]:.0f}" for case in cases]
         print("|", " | ".join([other, *cells]), "|")
+    idle = in_new_process("ckmeans")["ckmeans"]
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
+        try:
+            beside = in_new_process("ckmeans")["ckmeans"]
+        finally:
+            busy.kill()
+    print(f"\nA fit takes {idle:.0f} ms, and beside a busy process {beside:.0f} ms.")

@@ -86,9 +86,9 @@ def _as_array(values: Any, name: str) -> Array:
         raise TypeError(f"{name} must be dense. Pass {name}.toarray().")
     if "torch" in libraries:
         values = values.detach()
-    if isinstance(values, list | tuple) and any(map(_has_mask, values)):
+    if isinstance(values, list | tuple) and any(map(has_mask, values)):
         values = np.ma.array(values)
-    if _has_mask(values):
+    if has_mask(values):
         where = _describe(values.mask.argmax(), values.shape)
         raise ValueError(f"{name} has a masked value at {where}. Drop or fill it in first.")
     try:
@@ -97,7 +97,7 @@ def _as_array(values: Any, name: str) -> Array:
         raise ValueError(f"{name} cannot be read as an array: {error}") from error
 
 
-def _has_mask(values: Any) -> bool:
+def has_mask(values: Any) -> bool:
     return _is_a(values, "numpy.ma", "MaskedArray") and bool(values.mask.any())
 
 
@@ -117,14 +117,17 @@ def open_frame(X: Any, name: str) -> tuple[list[Any], list[list[Array]] | Array]
     else:
         return None
     columns = zip(headers, parts, strict=True)
-    return headers, [_chunks(parts, f"{name}[{header!r}]") for header, parts in columns]
+    return headers, [_chunks(parts, name, header) for header, parts in columns]
 
 
 def _is_a(X: Any, library: str, cls: str) -> bool:
     return isinstance(X, getattr(sys.modules.get(library), cls, ()))
 
 
-def _chunks(parts: list[Any], name: str) -> list[Array]:
+def _chunks(parts: list[Any], frame: str, header: Any) -> list[Array]:
+    if len(parts) == 1 and parts[0].ndim == 1 and parts[0].dtype.char in "?bhilqBHILQefd":
+        return parts
+    name = f"{frame}[{header!r}]"
     chunks = [as_real_array(part, name) for part in parts if len(part)]
     if any(chunk.ndim != 1 for chunk in chunks):
         raise ValueError(f"{name} must hold one number per row, not arrays.")

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     RandomState = int | np.random.RandomState | np.random.Generator | None
 
 MAX_THREADS = 1024  # OpenMP ends the process if it cannot start the threads asked for
+_FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 
 def check_integer(value: Any, name: str, low: int = 1, high: int = 2**63 - 1) -> int:
@@ -77,20 +78,20 @@ def check_seed(random_state: Any) -> int:
             "random_state must be None, an integer, a RandomState or a Generator,"
             f" not {random_state!r}."
         )
-    return int.from_bytes(random_state.bytes(8), "little")
+    return int(random_state.random() * 2**32) << 32 | int(random_state.random() * 2**32)
 
 
 def check_weights(sample_weight: Any, table: Table) -> Array | None:
     if sample_weight is None:
         return None
     weights = table.align(sample_weight, "sample_weight")
-    if table.reduce(_check_weight_values, max, weights) == 0:
+    if table.reduce(heaviest_weight, max, weights) == 0:
         raise ValueError("Every sample_weight is zero. At least one must be positive.")
     return weights
 
 
-def _check_weight_values(first_row: int, weights: Array) -> float:
-    """Return the highest."""
+def heaviest_weight(first_row: int, weights: Array) -> float:
+    """Check a block of weights, and return the highest."""
     weights = as_real_array(weights, "sample_weight")
     lowest, highest = weights.min(), weights.max()
     if not (lowest >= 0 and highest < math.inf):
@@ -144,6 +145,6 @@ def check_start(centers: Any, name: str, table: Table, k: int | None = None) -> 
     start = check_centers(centers, name, table, k)
     if table.float_type is np.float64 or table.cosine:
         return start
-    if np.abs(start).max() > np.finfo(np.float32).max:
+    if np.abs(start).max() > _FLOAT32_MAX:
         raise ValueError(f"{name} has values too large for the float32 centres of this X.")
     return start.astype(np.float32).astype(np.float64)

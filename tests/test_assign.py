@@ -32,6 +32,19 @@ def test_more_centers_than_a_chunk(kind, each_path):
     check(X[:200], X[200:], [7, 1500])
 
 
+@pytest.mark.parametrize("kind", samples.KINDS)
+def test_lists_of_every_length(kind, each_path):
+    X = kind(np.random.default_rng(0), 250, 20)
+    check(X[:130], X[130:], [2, 20, 32, 33, 80, 81])
+
+
+@pytest.mark.parametrize("n_distinct", [1, 2, 9])
+def test_copies_of_a_center_never_win(n_distinct, each_path):
+    rng = np.random.default_rng(0)
+    X = samples.clustered(rng, 3000, 3)
+    check(X, X[rng.integers(n_distinct, size=50)], [2])
+
+
 @pytest.mark.parametrize("far", [1e9, 1e14, 1e15, 1e16, 1e30, 1e100])
 def test_rows_and_centers_beyond_the_screens_range(far, each_path):
     X = samples.clustered(np.random.default_rng(0), 300, 5)

@@ -50,6 +50,20 @@ def test_many_rows_or_centers(n, d, k, each_path):
     check_every_iteration(X, X[:k], max_iter=4)
 
 
+@pytest.mark.parametrize("kind", [samples.clustered, samples.ties])
+def test_copies_in_the_start_may_part(kind, each_path):
+    rng = np.random.default_rng(0)
+    X = kind(rng, 2000, 2)
+    check_every_iteration(X, X[rng.integers(5, size=14)])
+
+
+@pytest.mark.parametrize("dtype", samples.DTYPES)
+@pytest.mark.parametrize("d", [3, 21])
+def test_columns_go_straight_into_tiles(d, dtype):
+    X = samples.of_dtype(np.random.default_rng(d), 700, d, dtype)
+    check_every_iteration(np.asfortranarray(X), X[:6].astype(float))
+
+
 def test_more_rows_than_a_slab():
     X = np.random.default_rng(0).integers(256, size=(1_100_000, 1), dtype=np.uint8)
     check_every_iteration(X, np.array([[0.0], [9.0], [999.0]]), max_iter=2)

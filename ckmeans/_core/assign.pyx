@@ -1,9 +1,10 @@
 """One pass that finds each row's nearest centre, or its nearest few."""
 
+from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
-from .base cimport OK, Arena, ceil_div, new_arena, release, status_of, take
+from .base cimport NOT_FINITE, OK, Arena, ceil_div, new_arena, release, status_of, take
 from .copies cimport Copies, find_copies, open_copies
 from .data cimport distance_cost, list_rows
 from .distances cimport pair_distances
@@ -140,10 +141,15 @@ cdef Status _assign_block(void* context, int64_t block, int thread) noexcept nog
 cdef Status _find_nearest(Assignment* job, int thread, Group* group) noexcept nogil:
     cdef const Screen* screen = &job.screen
     cdef int64_t first = group.row[0], r
-    cdef Status status = search(screen, thread, group, job.copies.ids, job.copies.count)
+    cdef bint sole = job.copies.count == 1 and (screen.measures or not screen.enabled)
+    cdef Status status = OK
+    if sole:
+        status = _measure_first(screen, thread, group)
+    else:
+        status = search(screen, thread, group, job.copies.ids, job.copies.count)
     if status != OK:
         return status
-    if job.distances != NULL and screen.enabled:
+    if screen.measures and screen.enabled and not sole:
         pair_distances(
             screen.data, thread, group.row, screen.centers, group.label, group.count, group.distance
         )
@@ -155,3 +161,14 @@ cdef Status _find_nearest(Assignment* job, int thread, Group* group) noexcept no
     if job.distances != NULL:
         memcpy(job.distances + first, group.distance, group.count * sizeof(double))
     return OK
+
+
+cdef Status _measure_first(const Screen* screen, int thread, Group* group) noexcept nogil:
+    cdef int finite = True, r
+    pair_distances(
+        screen.data, thread, group.row, screen.centers, NULL, group.count, group.distance
+    )
+    for r in range(group.count):
+        group.label[r] = 0
+        finite &= group.distance[r] < INFINITY
+    return OK if finite else NOT_FINITE

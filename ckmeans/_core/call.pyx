@@ -4,13 +4,14 @@ from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport isfinite, log
 
-from . cimport data as paths, rows as elements
+from . cimport convert as elements, data as paths
 from .base cimport CANCELLED, MALFORMED, NO_MEMORY, NOT_FINITE, OK, release, take
 from .boundary cimport admit_centers, published_inertia, scale_for_weights, status_text
 from .centers cimport publish_centers
+from .convert cimport Chunk
 from .data cimport Path, open_data
 from .isa cimport choose_kernels
-from .rows cimport Chunk, Column, Indices, Rows, array_rows, frame_rows, sparse_rows
+from .rows cimport Column, Indices, Rows, array_rows, frame_rows, sparse_rows
 from .survey cimport survey as survey_rows
 from .team cimport default_threads, new_team, openmp_version
 from .tuning cimport WIDEST_SPREAD
@@ -115,11 +116,14 @@ cdef Chunk _chunk(array, int64_t start, int64_t* column_stride) except *:
 
 
 cdef void* address(array) except NULL:
-    return <void*>_chunk(array, 0, NULL).data
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_STRIDES)
+    PyBuffer_Release(&view)
+    return view.buf
 
 
 cdef Indices _indices(array) except *:
-    return Indices(_chunk(array, 0, NULL).data, array.itemsize == 8)
+    return Indices(address(array), array.itemsize == 8)
 
 
 cdef Rows _rows(table, Arena* arena) except *:

@@ -21,8 +21,9 @@ from .capi_checks cimport (
     size_of,
     succeed,
 )
+from .convert cimport Chunk, Element, read_values
 from .isa cimport TILE
-from .rows cimport Chunk, Element, Indices, array_rows, index_at, read_values, sparse_rows
+from .rows cimport Indices, array_rows, index_at, sparse_rows
 from .survey cimport survey
 from .team cimport default_threads, new_team
 

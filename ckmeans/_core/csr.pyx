@@ -16,8 +16,9 @@ from .base cimport (
     status_of,
     take_zeros,
 )
+from .convert cimport FLOAT32, Chunk, read_values
 from .isa cimport OF_DOUBLES, OF_SINGLES, TILE
-from .rows cimport FLOAT32, Chunk, Indices, index_at, read_values, staging_bytes
+from .rows cimport Indices, index_at, staging_bytes
 from .team cimport parallel_for, task_size
 from .tuning cimport SCRATCH_BYTES, STRIPE
 

@@ -1,8 +1,9 @@
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from .base cimport Arena, Status
+from .convert cimport Chunk
 from .isa cimport OF_DOUBLES, OF_SINGLES, TILE, Batch, Entries, Kernels, prefetch
-from .rows cimport Chunk, Rows, is_sparse, prefetch_rows, row_in_x
+from .rows cimport Rows, is_sparse, prefetch_rows, row_in_x
 from .staged cimport Staged
 from .team cimport Team
 from .tuning cimport exact_cost, sparse_exact_cost

@@ -5,9 +5,10 @@ from libc.string cimport memset
 
 from .base cimport CACHE_LINE, OK, ceil_div, clamp, status_of, take, take_zeros
 from .centers cimport TRAILER
+from .convert cimport FLOAT64, read_values
 from .csr cimport check_sparse, entries_bytes, load_entries, spread_rows
 from .isa cimport TILE
-from .rows cimport FLOAT64, is_csr, is_whole, load_batch, read_values, rows_in_x, staging_bytes
+from .rows cimport is_csr, is_whole, load_batch, rows_in_x, staging_bytes
 from .staged cimport recall, remember
 from .team cimport parallel_for
 from .tuning cimport CHUNK, PARALLEL_NS, SCRATCH_BYTES

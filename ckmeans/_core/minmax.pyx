@@ -20,7 +20,7 @@ from .team cimport parallel_for
 
 cdef enum:
     POOL = 2048
-    POOL_EACH = 16  # rows for each centre that is wanted, if none can be rejected
+    POOL_EACH = 64  # rows for each centre that is wanted, if none can be rejected
     PATIENCE = 1 << 14  # rejections, after which only the reference rows are judged
 
 

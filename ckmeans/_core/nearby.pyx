@@ -9,12 +9,13 @@ from libc.math cimport INFINITY
 
 from .assign cimport assign
 from .base cimport OK, ceil_div, take
+from .convert cimport FLOAT64, Chunk
 from .data cimport BY_COST, NEARBY
 from .distances cimport distance_between
 from .forms cimport FLOAT_FORM, form_cost
 from .frame cimport lower_bound
 from .isa cimport DOWN, TILE
-from .rows cimport FLOAT64, Chunk, array_rows, is_sparse
+from .rows cimport array_rows, is_sparse
 from .tuning cimport NEARBY_ENTRIES, SORT_NS, exact_cost, pack_cost
 
 

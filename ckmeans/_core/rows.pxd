@@ -1,29 +1,7 @@
 from libc.stdint cimport int32_t, int64_t
 
+from .convert cimport Chunk, Element
 from .isa cimport Ahead, Batch, Frame, Kernels, Tile
-
-
-cdef enum Element:
-    INT8
-    INT16
-    INT32
-    INT64
-    UINT8
-    UINT16
-    UINT32
-    UINT64
-    FLOAT16
-    FLOAT32
-    FLOAT64
-
-
-# Equally spaced values: those of one column, from row `start` on. Strides are in bytes.
-cdef struct Chunk:
-    const char* data
-    int64_t stride
-    int64_t start
-    Element element
-    bint swapped
 
 
 cdef struct Column:
@@ -84,9 +62,6 @@ cdef void pack_columns(
 cdef Ahead rows_ahead(const Rows* rows, const int64_t* index, int count) noexcept nogil
 cdef void prefetch_rows(
     const Rows* rows, const int64_t* index, int64_t count
-) noexcept nogil
-cdef void read_values(
-    const Chunk* chunk, const int64_t* index, int64_t count, double* out
 ) noexcept nogil
 
 

@@ -1,57 +1,23 @@
 """One view of X for every dtype and layout. All other modules see only batches."""
 
-from libc.stdint cimport (
-    INT64_MAX,
-    int8_t,
-    int16_t,
-    uint8_t,
-    uint16_t,
-    uint32_t,
-    uint64_t,
-    uintptr_t,
-)
+from libc.stdint cimport INT64_MAX, uint16_t, uintptr_t
 from libc.stdlib cimport llabs
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 from .base cimport CACHE_LINE, ceil_div
-from .isa cimport OF_BYTES, OF_DOUBLES, OF_HALVES, OF_SINGLES, TILE, prefetch, widen_half
-
-
-cdef struct Half:
-    uint16_t bits
-
-ctypedef fused stored:
-    int8_t
-    int16_t
-    int32_t
-    int64_t
-    uint8_t
-    uint16_t
-    uint32_t
-    uint64_t
-    Half
-    float
-    double
-
-# What rows are staged as. Float16 may stay as its bits, which the kernels widen far faster.
-ctypedef fused staged:
-    uint16_t
-    float
-    double
-
-cdef enum:
-    BAND = 8
-    APART = TILE * 8  # bytes from one column to the next, where each is kept together
-
-
-# Columns of one type, read side by side, since scattered stores cost more than loads.
-cdef struct Band:
-    const char* column[BAND]  # the address of row 0
-    const Band* following  # to be fetched into the cache meanwhile, if this one is full
-    int width
-    int64_t stride
-    Element element
-    bint swapped
+from .convert cimport (
+    APART,
+    BAND,
+    FLOAT16,
+    FLOAT32,
+    FLOAT64,
+    UINT8,
+    Band,
+    read_band,
+    staged,
+    start_band,
+)
+from .isa cimport OF_BYTES, OF_DOUBLES, OF_HALVES, OF_SINGLES, TILE, prefetch
 
 
 cdef int[11] SIZES = [1, 2, 4, 8, 1, 2, 4, 8, 2, 4, 8]  # by Element
@@ -213,12 +179,12 @@ cdef inline void _read_apart(
     cdef Band one = band[0]
     cdef int c
     if not is_run:
-        _read(band, index, count, out, 1, APART // sizeof(staged))
+        read_band(band, index, count, out, 1, APART // sizeof(staged))
         return
     one.width = 1
     for c in range(band.width):
         one.column[0] = band.column[c] + index[0] * band.stride
-        _read(&one, NULL, count, out + c * (APART // sizeof(staged)), 1, 0)
+        read_band(&one, NULL, count, out + c * (APART // sizeof(staged)), 1, 0)
 
 
 cdef inline void _prefetch_band(const Band* band, int64_t row, int64_t count) noexcept nogil:
@@ -263,20 +229,6 @@ cdef void prefetch_rows(const Rows* rows, const int64_t* index, int64_t count) n
         prefetch(row + last)
 
 
-cdef void read_values(
-    const Chunk* chunk, const int64_t* index, int64_t count, double* out
-) noexcept nogil:
-    """Convert the listed values, or the first ones if `index` is NULL."""
-    cdef Band band
-    _start(&band, chunk)
-    _read(&band, index, count, out, 1, 0)
-
-
-cdef inline void _start(Band* band, const Chunk* chunk) noexcept nogil:
-    band.stride, band.element, band.swapped = chunk.stride, chunk.element, chunk.swapped
-    band.width, band.column[0] = 1, chunk.data - chunk.start * chunk.stride
-
-
 cdef void _read_rows(
     const Kernels* kernels,
     const Rows* rows,
@@ -291,11 +243,11 @@ cdef void _read_rows(
     if _by_columns(rows):
         _read_columns(kernels, rows, index, count, out, pitch)
         return
-    _start(&band, &rows.first)
+    start_band(&band, &rows.first)
     band.stride = rows.column_stride
     for r in range(count):
         band.column[0] = rows.first.data + index[r] * rows.first.stride
-        _read(&band, NULL, rows.d, out + r * pitch, 1, 0)
+        read_band(&band, NULL, rows.d, out + r * pitch, 1, 0)
 
 
 cdef void _read_columns(
@@ -322,7 +274,7 @@ cdef void _read_columns(
         if staged is float and kernels != NULL and band.width == BAND and _is_plain(band):
             _interleave(kernels, band, index[0], count, <float*>out + t, pitch)
         elif band.width:
-            _read(band, index, count, out + t, pitch, 1)
+            read_band(band, index, count, out + t, pitch, 1)
         else:
             _read_parted(&rows.columns[t], index, count, out + t, pitch)
         t, band, following = after, following, band
@@ -335,8 +287,8 @@ cdef void _read_parted(
     cdef Band band
     cdef int r
     for r in range(count):
-        _start(&band, _chunk_holding(column, index[r], index[r]))
-        _read(&band, index + r, 1, out + r * pitch, pitch, 0)
+        start_band(&band, _chunk_holding(column, index[r], index[r]))
+        read_band(&band, index + r, 1, out + r * pitch, pitch, 0)
 
 
 cdef inline bint _is_plain(const Band* band) noexcept nogil:
@@ -372,7 +324,7 @@ cdef inline void _find_band(
     cdef const Chunk* chunk
     band.width = 0
     if rows.columns == NULL:
-        _start(band, &rows.first)
+        start_band(band, &rows.first)
         band.width = <int>most
         for c in range(most):
             band.column[c] = rows.first.data + (t + c) * rows.column_stride
@@ -380,7 +332,7 @@ cdef inline void _find_band(
     for c in range(most):
         chunk = _chunk_holding(&rows.columns[t + c], low, high)
         if c == 0 and chunk != NULL:
-            _start(band, chunk)
+            start_band(band, chunk)
         elif not _join(band, chunk):
             return
 
@@ -408,100 +360,3 @@ cdef inline bint _join(Band* band, const Chunk* chunk) noexcept nogil:
     band.column[band.width] = chunk.data - chunk.start * chunk.stride
     band.width += 1
     return True
-
-
-cdef void _read(
-    const Band* band, const int64_t* index, int64_t count, staged* out, int64_t pitch, int64_t step
-) noexcept nogil:
-    """Convert the listed rows of a band, or its first rows if `index` is NULL.
-
-    They go `pitch` values apart, and the columns `step`: 1, or else as far as APART.
-    """
-    if count == 0:
-        return
-    if staged is uint16_t:
-        _convert(<uint16_t*>NULL, band, index, count, out, pitch, step)
-    elif band.element == INT8:
-        _convert(<int8_t*>NULL, band, index, count, out, pitch, step)
-    elif band.element == INT16:
-        _convert(<int16_t*>NULL, band, index, count, out, pitch, step)
-    elif band.element == INT32:
-        _convert(<int32_t*>NULL, band, index, count, out, pitch, step)
-    elif band.element == INT64:
-        _convert(<int64_t*>NULL, band, index, count, out, pitch, step)
-    elif band.element == UINT8:
-        _convert(<uint8_t*>NULL, band, index, count, out, pitch, step)
-    elif band.element == UINT16:
-        _convert(<uint16_t*>NULL, band, index, count, out, pitch, step)
-    elif band.element == UINT32:
-        _convert(<uint32_t*>NULL, band, index, count, out, pitch, step)
-    elif band.element == UINT64:
-        _convert(<uint64_t*>NULL, band, index, count, out, pitch, step)
-    elif band.element == FLOAT16:
-        _convert(<Half*>NULL, band, index, count, out, pitch, step)
-    elif band.element == FLOAT32:
-        _convert(<float*>NULL, band, index, count, out, pitch, step)
-    else:
-        _convert(<double*>NULL, band, index, count, out, pitch, step)
-
-
-cdef inline void _convert(
-    stored* kind,
-    const Band* band,
-    const int64_t* index,
-    int64_t count,
-    staged* out,
-    int64_t pitch,
-    int64_t step,
-) noexcept nogil:
-    """The first four cases are the common forms of the last, as loops that run fast."""
-    cdef const char* first = band.column[0]
-    cdef int64_t stride = band.stride, offset, i, c
-    cdef bint native = not band.swapped
-    cdef char[8] flipped
-    cdef const char* source
-    cdef const char* column[BAND]
-    cdef size_t byte
-    if native and index == NULL and stride == sizeof(stored):
-        for i in range(count):
-            _convert_one(kind, first + i * sizeof(stored), out + i)
-    elif native and index == NULL and count >= BAND:
-        for i in range(ceil_div(count, BAND)):
-            offset = min(i * BAND, count - BAND)
-            for c in range(BAND):
-                _convert_one(kind, first + (offset + c) * stride, out + offset + c)
-    elif native and index != NULL and band.width == BAND:
-        for c in range(BAND):
-            column[c] = band.column[c]
-        for i in range(0 if step == 1 else count):
-            offset = index[i] * stride
-            for c in range(BAND):
-                _convert_one(kind, column[c] + offset, out + i + c * (APART // sizeof(staged)))
-        for i in range(count if step == 1 else 0):
-            offset = index[i] * stride
-            prefetch(band.following.column[i & (BAND - 1)] + offset)
-            for c in range(BAND):
-                _convert_one(kind, column[c] + offset, out + i * pitch + c)
-    elif native and index != NULL:
-        for c in range(band.width):
-            first = band.column[c]
-            for i in range(count):
-                _convert_one(kind, first + index[i] * stride, out + i * pitch + c * step)
-    else:
-        for c in range(band.width):
-            for i in range(count):
-                source = band.column[c] + (i if index == NULL else index[i]) * stride
-                if band.swapped:
-                    for byte in range(sizeof(stored)):
-                        flipped[byte] = source[sizeof(stored) - 1 - byte]
-                    source = flipped
-                _convert_one(kind, source, out + i * pitch + c * step)
-
-
-cdef inline void _convert_one(stored* kind, const char* source, staged* out) noexcept nogil:
-    cdef stored value
-    memcpy(&value, source, sizeof(stored))  # the source need not be aligned
-    if stored is Half:
-        out[0] = <staged>widen_half(value.bits)
-    else:
-        out[0] = <staged>value

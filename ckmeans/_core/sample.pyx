@@ -4,10 +4,11 @@ from libc.stdint cimport INT32_MAX, int32_t
 from libc.string cimport memcpy
 
 from .base cimport ALL_BLANK, OK, ceil_div, status_of, take
+from .convert cimport FLOAT32, FLOAT64, Chunk
 from .data cimport distance_cost, fetch_floats, list_rows, tile_weights
 from .isa cimport TILE, Batch
 from .random cimport next_uniform
-from .rows cimport FLOAT32, FLOAT64, Chunk, Indices, array_rows, is_sparse, prefetch_rows
+from .rows cimport Indices, array_rows, is_sparse, prefetch_rows
 from .team cimport parallel_for
 
 

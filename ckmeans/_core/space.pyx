@@ -9,11 +9,12 @@ from libc.math cimport INFINITY, sqrt
 from .assign cimport assign
 from .base cimport NOT_FINITE, OK, ceil_div
 from .centers cimport read_center
+from .convert cimport Chunk, read_values
 from .data cimport distance_cost, fetch, list_rows, value_at
 from .distances cimport batch_distances, own_distances, pair_distances
 from .isa cimport PANEL, TILE, Batch
 from .manhattan cimport describe_manhattan, manhattan_distances
-from .rows cimport Chunk, Column, Rows, is_sparse, load_batch, read_values
+from .rows cimport Column, Rows, is_sparse, load_batch
 from .step cimport weigh_distances
 from .team cimport Task, parallel_for, task_size
 from .triangle cimport read_triangle

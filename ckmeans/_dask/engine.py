@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._core.shard import merge_totals
-from .._validation import _check_weight_values
+from .._validation import heaviest_weight
 from . import graph
 from .candidates import draw_by_weight, find_candidates
 from .chunks import Chunks
@@ -34,7 +34,7 @@ class DaskEngine:
     """`n_threads` are the client's, for the candidates. Results for each row are lazy."""
 
     def __init__(self, table: DaskTable, weights: Any, k: int, n_threads: int) -> None:
-        heaviest = 1 if weights is None else table.reduce(_check_weight_values, max, weights)
+        heaviest = 1 if weights is None else table.reduce(heaviest_weight, max, weights)
         weights = None if weights is None else graph.staged(weights, table.shape[0])
         self.chunks, self.k, self.n_threads = Chunks(table, weights, heaviest), k, n_threads
         self.candidates: Chunk | None = None

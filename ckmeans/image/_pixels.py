@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._arrays import _has_mask, refuse_unloaded
+from .._arrays import has_mask, refuse_unloaded
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
@@ -27,7 +27,7 @@ def check_image(image: Any) -> Array:
     refuse_unloaded(image, "image")
     if hasattr(image, "getbands") and image.mode in _CONVERSIONS:
         image = image.convert("RGBA" if "transparency" in image.info else _CONVERSIONS[image.mode])
-    if _has_mask(image):
+    if has_mask(image):
         raise ValueError("image has masked values. Fill them, or mark them in an alpha channel.")
     array = np.asarray(image)
     if array.dtype.kind not in "buif" or array.itemsize > 8:
