@@ -132,10 +132,11 @@ cdef void _low_scores(
 
 
 cdef void _set_limits(const Screen* screen, Desk* desk, const Lists* lists) noexcept nogil:
+    cdef const double* worst = lists.distances + lists.worst
     cdef int r
     desk.sieve.rows = first_rows(desk.full.count)
     for r in range(desk.full.count):
-        desk.sieve.limit[r] = limit_for(&screen.frame, lists.distances[r * lists.size + lists.worst])
+        desk.sieve.limit[r] = limit_for(&screen.frame, worst[r * lists.size])
 
 
 cdef void _meet(

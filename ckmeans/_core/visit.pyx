@@ -47,8 +47,9 @@ cdef inline Desk* _load(
     const Screen* screen, int thread, Visit* visit, Upcoming upcoming
 ) noexcept nogil:
     cdef Desk* desk = load_tile(screen, thread, visit.row, visit.count, upcoming)
+    prepare(screen, desk, FLOAT_FORM)
     screen.data.kernels.bound_own(
-        prepare(screen, desk, FLOAT_FORM), &screen.forms[FLOAT_FORM].packed, visit.label, visit.upper
+        &desk.full, &screen.forms[FLOAT_FORM].packed, visit.label, visit.upper
     )
     return desk
 
