@@ -27,11 +27,11 @@ from .base cimport (
 )
 from .data cimport Data, tile_weights
 from .isa cimport TILE, Client
-from .offers cimport Clients, Market, Offer, make_offers, open_market
+from .offers cimport Market, Offer, list_candidates, make_offers, open_market
 from .pam cimport faster_pam, rank_clients
 from .random cimport Random, new_random
 from .seeding cimport PLUSPLUS, Seeding, choose_rows
-from .space cimport label_rows, place
+from .space cimport Clients, label_rows, place
 from .urn cimport Urn, draw, draw_distinct, open_urn, weigh_urn
 
 
@@ -78,8 +78,9 @@ cdef Status fit_medoids(Space* space, Plan* plan) noexcept nogil:
         status = status or (_sample_clients(&job, large) if 2 * large < n else _all_clients(&job))
         status = status or faster_pam(&job.market, job.shortlist, job.listed, &plan.passes)
     if not plan.sampled:
-        status = status or _all_clients(&job) or faster_pam(&job.market, NULL, n, &plan.passes)
-    space.triangle = NULL
+        status = status or _all_clients(&job) or list_candidates(&job.market, &job.arena)
+        status = status or faster_pam(&job.market, NULL, n, &plan.passes)
+    space.triangle, space.desks = NULL, NULL
     release(&job.arena)
     return status
 

@@ -1,16 +1,8 @@
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 
 from .base cimport Arena, Status
-from .isa cimport Client
-from .pairwise cimport Pairwise
-from .space cimport Space
-
-
-# The rows whose weighted distances make up the loss, in ascending order.
-cdef struct Clients:
-    int64_t count
-    int64_t* rows
-    Client* each
+from .space cimport Clients, Space
+from .vicinity cimport Vicinity
 
 
 # The best swap that brings a row in.
@@ -28,13 +20,19 @@ cdef struct Market:
     int64_t* candidates
     Offer* offers
 
-    Pairwise* desks  # one per thread, unless distances are looked up
+    Vicinity near
+    Clients far  # those that have to meet every candidate: without lists, all
+    uint8_t* by_list  # for each client, whether it is one of the others
+    double* removal  # for each medoid, what those would lose without it
+
     double* changes  # for each panel of candidates, what `tally_swaps` sums
     int64_t panels_each  # in one task
     int64_t start, stop  # the clients that the tasks meet now
 
 
 cdef Status open_market(Market* market, Space* space, Arena* arena) noexcept nogil
+cdef Status list_candidates(Market* market, Arena* arena) noexcept nogil
+cdef void divide_clients(Market* market, double loss) noexcept nogil
 cdef Status make_offers(
     Market* market, const int64_t* listed, int64_t start, int64_t stop
 ) noexcept nogil

@@ -28,12 +28,14 @@ ctypedef fused real:
 
 cdef enum:
     MOST_LINES = 1 << 15  # in a sparse panel, which then takes 8 MiB
-    BLOCK_VALUES = 1 << 17
+    BLOCK_VALUES = 1 << 19  # each panel is read and turned anew for each block
+    LEAST_BLOCKS = 8  # a block that meets itself measures its pairs twice
 
 
 cdef int64_t pairwise_block(const Data* data) noexcept nogil:
     """The most rows in a block: whole panels. It depends on X alone."""
-    return PANEL * clamp(BLOCK_VALUES // PANEL // (data.rows.longest + 1), 2, MOST_ROWS // PANEL)
+    cdef int64_t rows = min(BLOCK_VALUES // (data.rows.longest + 1), data.rows.n // LEAST_BLOCKS)
+    return PANEL * clamp((rows + PANEL // 2) // PANEL, 2, MOST_ROWS // PANEL)
 
 
 cdef inline int64_t _lines(const Data* data) noexcept nogil:

@@ -2,19 +2,22 @@
 
 Candidates are taken in turn, round and round, and a swap is made as soon as it lowers the loss.
 Here they are priced in batches, which grow while nothing is found. A price is an estimate, and is
-out of date after a swap, so each swap is first checked by the definition.
+out of date after a swap, so each swap is first checked by distances that never change: those
+that are kept, and otherwise the definition's.
 """
 
-from libc.stdint cimport int32_t, uint8_t
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t, uint8_t, uint32_t
 from libc.stdlib cimport qsort
 from libc.string cimport memset
 
 from .base cimport NOT_FINITE, OK, Arena, ceil_div, clamp, new_arena, release, status_of, take
 from .isa cimport PANEL, TILE, Client
-from .offers cimport Offer, make_offers
-from .space cimport Space, find_nearest_two, measure, measure_cost, meet, place
+from .offers cimport Offer, divide_clients, make_offers
+from .space cimport Clients, Space, find_nearest_two, measure, measure_cost, meet, place
 from .team cimport Task, parallel_for
 from .tuning cimport MAX_TASK_NS
+from .vicinity cimport Vicinity, is_covered, meet_listed
 
 # A swap must save this share of the loss. That is more than rounding can feign, so the loss truly
 # falls, and the search cannot cycle among equals.
@@ -48,7 +51,7 @@ cdef Status faster_pam(
         replaced=-1,
         block=0,
     )
-    cdef Status status = status_of(&arena) or _update(&job)
+    cdef Status status = status_of(&arena) or _rank(&job)
     cdef int64_t size = FIRST_BATCH, position = 0, span
     cdef int64_t quiet = 0  # candidates since the last swap
     cdef bint swapped = False
@@ -74,7 +77,15 @@ cdef Status faster_pam(
 cdef Status rank_clients(Market* market) noexcept nogil:
     """Find each client's two nearest medoids."""
     cdef Search job = Search(market, 0, NULL, NULL, NULL, -1, 0)
-    return _update(&job)
+    return _rank(&job)
+
+
+cdef Status _rank(Search* job) noexcept nogil:
+    cdef const Space* space = job.market.space
+    cdef Status status = _update(job, space.k * measure_cost(space))
+    if status == OK:
+        divide_clients(job.market, job.loss)
+    return status
 
 
 cdef Status _take_offers(Search* job, bint* swapped) noexcept nogil:
@@ -93,6 +104,8 @@ cdef Status _take_offers(Search* job, bint* swapped) noexcept nogil:
         if status == OK and not job.tried[offers[i].medoid]:
             job.tried[offers[i].medoid] = True
             status = _try_swap(job, offers[i].row, swapped)
+    if status == OK and swapped[0]:
+        divide_clients(market, job.loss)
     return status
 
 
@@ -104,13 +117,21 @@ cdef int _by_change(const void* first, const void* second) noexcept nogil:
 
 cdef Status _try_swap(Search* job, int64_t row, bint* swapped) noexcept nogil:
     cdef Space* space = job.market.space
+    cdef Vicinity* near = &job.market.near
+    cdef double cost = 2 + measure_cost(space) * job.market.far.count / job.market.clients.count
+    cdef uint32_t i
     place(space, space.k, row)
-    cdef Status status = _for_clients(job, _measure_column, measure_cost(space))
+    cdef Status status = _for_clients(job, _measure_column, cost)
+    if near.length:
+        for i in range(near.starts[row], near.starts[row + 1]):
+            job.column[near.entries[i] // near.length] = near.distance[near.entries[i]]
     if status != OK or not _best_change(job) < -LEAST_GAIN * job.loss:
         return status
+    if near.length:
+        near.slot[space.medoids[job.replaced]], near.slot[row] = -1, job.replaced
     place(space, job.replaced, row)
     swapped[0] = True
-    return _update(job)
+    return _update(job, 2 * cost)  # About 2 in k clients meet every medoid.
 
 
 cdef double _best_change(Search* job) noexcept nogil:
@@ -132,16 +153,15 @@ cdef double _best_change(Search* job) noexcept nogil:
     return shared + job.removal[job.replaced]
 
 
-cdef Status _update(Search* job) noexcept nogil:
-    """Bring the clients and the loss up to date. A swap has about 2 in k meet every medoid."""
-    cdef const Space* space = job.market.space
+cdef Status _update(Search* job, double cost) noexcept nogil:
+    """Bring the clients and the loss up to date, at about this cost for each."""
     cdef const Client* clients = job.market.clients.each
-    cdef double cost = (space.k if job.replaced < 0 else 2) * measure_cost(space)
     cdef Status status = _for_clients(job, _update_block, cost)
     cdef int64_t i
-    job.loss = 0
+    cdef double loss = 0
     for i in range(job.market.clients.count if status == OK else 0):
-        job.loss += clients[i].weight * clients[i].first
+        loss += clients[i].weight * clients[i].first
+    job.loss = loss
     return status
 
 
@@ -154,18 +174,27 @@ cdef Status _for_clients(Search* job, Task task, double cost) noexcept nogil:
 
 
 cdef Status _measure_column(void* context, int64_t block, int thread) noexcept nogil:
+    """Leave out the clients to which the candidate matters only if it is listed."""
     cdef const Search* job = <Search*>context
     cdef const Space* space = job.market.space
-    cdef int64_t first = block * job.block
-    cdef int64_t stop = min(first + job.block, job.market.clients.count)
+    cdef Clients clients = job.market.clients
+    cdef Vicinity near = job.market.near
+    cdef int64_t i = block * job.block, stop = min(i + job.block, clients.count)
+    cdef int64_t[TILE] places, rows
     cdef double[TILE * PANEL] found
     cdef int count, r
-    while first < stop:
-        count = <int>min(stop - first, <int64_t>TILE)
-        measure(space, thread, job.market.clients.rows + first, count, space.k, 1, found)
+    while i < stop:
+        count = 0
+        while i < stop and count < TILE:
+            job.column[i] = INFINITY
+            if not is_covered(&near, i, &clients.each[i]):
+                places[count], rows[count] = i, clients.rows[i]
+                count += 1
+            i += 1
+        if count:
+            measure(space, thread, rows, count, space.k, 1, found)
         for r in range(count):
-            job.column[first + r] = found[r * PANEL]
-        first += count
+            job.column[places[r]] = found[r * PANEL]
     return OK
 
 
@@ -178,16 +207,27 @@ cdef Status _update_block(void* context, int64_t block, int thread) noexcept nog
     cdef int count = 0, r
     for i in range(block * job.block, stop):
         if job.replaced < 0 or not _adjust(&clients[i], job.replaced, job.column[i]):
+            clients[i] = Client(clients[i].weight, INFINITY, INFINITY, -1, -1)
+            if job.market.near.length:
+                meet_listed(&job.market.near, i, &clients[i])
             places[count], rows[count] = i, job.market.clients.rows[i]
-            count += 1
+            count += clients[i].second == INFINITY
         if count == TILE or (count and i == stop - 1):
             if not find_nearest_two(job.market.space, thread, rows, count, found):
                 return NOT_FINITE
             for r in range(count):
-                found[r].weight = clients[places[r]].weight
-                clients[places[r]] = found[r]
+                _complete(&clients[places[r]], &found[r])
             count = 0
     return OK
+
+
+cdef inline void _complete(Client* client, const Client* nearest) noexcept nogil:
+    """Meet the nearest two medoids, but not again one that was listed."""
+    cdef int32_t listed = client.label
+    if nearest.label != listed:
+        meet(client, nearest.label, nearest.first)
+    if nearest.runner_up != listed:
+        meet(client, nearest.runner_up, nearest.second)
 
 
 cdef inline bint _adjust(Client* client, int32_t medoid, double distance) noexcept nogil:

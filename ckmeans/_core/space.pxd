@@ -3,6 +3,7 @@ from libc.stdint cimport int32_t, int64_t
 from .base cimport Status
 from .data cimport Data
 from .isa cimport Client
+from .pairwise cimport Pairwise
 
 
 cdef enum Metric:
@@ -19,6 +20,14 @@ cdef struct Space:
     int64_t* medoids  # their rows
     double* centers  # their values, unless PRECOMPUTED
     double* triangle  # NULL, or during a search, the distances between all rows
+    Pairwise* desks  # during a search, one per thread, unless distances are looked up
+
+
+# The rows whose weighted distances make up the loss, in ascending order.
+cdef struct Clients:
+    int64_t count
+    int64_t* rows
+    Client* each
 
 
 cdef Status label_rows(
@@ -38,14 +47,20 @@ cdef void measure(
     int width,
     double* out,
 ) noexcept nogil
-cdef void look_up(
-    const Space* space,
-    const int64_t* rows,
-    int count,
-    const int64_t* columns,
-    int width,
-    double* out,
+cdef int64_t block_size(const Space* space) noexcept nogil
+cdef void open_block(
+    const Space* space, int thread, const int64_t* rows, int64_t count
 ) noexcept nogil
+cdef const double* estimate_panel(
+    const Space* space,
+    int thread,
+    const int64_t* rows,
+    int64_t count,
+    const int64_t* others,
+    int width,
+    double* room,
+) noexcept nogil
+cdef double estimate_cost(const Space* space) noexcept nogil
 cdef double measure_cost(const Space* space) noexcept nogil
 
 

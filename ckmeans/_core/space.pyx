@@ -1,10 +1,11 @@
 """Distances from rows to medoids, for every metric that k-medoids takes.
 
-They follow the definition, except in a search that holds a triangle of them.
+They follow the definition, except for estimates, and in a search that holds a triangle of those.
 """
 
 from libc.float cimport DBL_MAX, FLT_MAX
 from libc.math cimport INFINITY, sqrt
+from libc.string cimport memset
 
 from .assign cimport assign
 from .base cimport NOT_FINITE, OK, ceil_div
@@ -13,6 +14,7 @@ from .data cimport distance_cost, fetch, list_rows, value_at
 from .distances cimport batch_distances, own_distances, pair_distances
 from .isa cimport PANEL, TILE, Batch
 from .manhattan cimport describe_manhattan, manhattan_distances
+from .pairwise cimport load_block, measure_panel, pairwise_block
 from .rows cimport Chunk, Column, Rows, is_sparse, load_batch, read_values
 from .step cimport weigh_distances
 from .team cimport Task, parallel_for, task_size
@@ -157,7 +159,7 @@ cdef void measure(
     cdef Batch batch
     cdef int r, j
     if space.metric == PRECOMPUTED or space.triangle != NULL:
-        look_up(space, rows, count, space.medoids + first, width, out)
+        _look_up(space, rows, count, space.medoids + first, width, out)
         return
     if fetched:
         fetch(data, thread, rows, count, &batch)
@@ -177,7 +179,38 @@ cdef void measure(
             out[r * PANEL + j] = found[r]
 
 
-cdef void look_up(
+cdef int64_t block_size(const Space* space) noexcept nogil:
+    """The most rows that `estimate_panel` takes."""
+    return TILE if space.desks == NULL else pairwise_block(space.data)
+
+
+cdef void open_block(
+    const Space* space, int thread, const int64_t* rows, int64_t count
+) noexcept nogil:
+    if space.desks != NULL:
+        load_block(&space.desks[thread], rows, count)
+
+
+cdef const double* estimate_panel(
+    const Space* space,
+    int thread,
+    const int64_t* rows,
+    int64_t count,
+    const int64_t* others,
+    int width,
+    double* room,
+) noexcept nogil:
+    """Return count x PANEL distances from the open block. `room` is TILE x PANEL."""
+    if space.desks != NULL:
+        measure_panel(&space.desks[thread], others, width)
+        return space.desks[thread].out
+    if width < PANEL:
+        memset(room, 0, count * PANEL * sizeof(double))
+    _look_up(space, rows, <int>count, others, width, room)
+    return room
+
+
+cdef void _look_up(
     const Space* space,
     const int64_t* rows,
     int count,
@@ -209,6 +242,11 @@ cdef void look_up(
     for r in range(count):
         for j in range(width):
             out[r * PANEL + j] = value_at(&batch, r, j)
+
+
+cdef double estimate_cost(const Space* space) noexcept nogil:
+    """Of one distance in a panel."""
+    return measure_cost(space) / 4
 
 
 cdef double measure_cost(const Space* space) noexcept nogil:

@@ -51,9 +51,22 @@ cdef void read_triangle(
     double* out,
 ) noexcept nogil:
     """Write the first `width` columns of a count x PANEL array."""
-    cdef int64_t high, low
+    cdef int64_t lowest = others[0], highest = others[0], row
+    cdef const double* lines[PANEL]
+    cdef const double* line
     cdef int r, j
+    for j in range(width):
+        lowest, highest = min(lowest, others[j]), max(highest, others[j])
+        lines[j] = triangle + triangle_size(others[j])
     for r in range(count):
-        for j in range(width):
-            high, low = max(rows[r], others[j]), min(rows[r], others[j])
-            out[r * PANEL + j] = triangle[triangle_size(high) + low]
+        row, line = rows[r], triangle + triangle_size(rows[r])
+        if row >= highest:
+            for j in range(width):
+                out[j] = line[others[j]]
+        elif row <= lowest:
+            for j in range(width):
+                out[j] = lines[j][row]
+        else:
+            for j in range(width):
+                out[j] = triangle[triangle_size(max(row, others[j])) + min(row, others[j])]
+        out += PANEL

@@ -20,6 +20,8 @@ cdef enum:
 
     # From this many values in a row, k-medoids is faster if it keeps the distances.
     TRIANGLE_VALUES = 32
+    # An entry in its lists of near rows, with its share of making them (fixes last bits).
+    VICINITY_NS = 10
 
     # Sorting one row by cluster, and reading it out of order.
     SORT_NS = 4
@@ -44,6 +46,8 @@ cdef enum:
     POOL_BYTES = 12 << 20  # k-means++ marks beyond 4 bytes per row (fixes draws)
     NEARBY_ENTRIES = 1 << 19  # in all lists of nearby centres, at 12 bytes
     TRIANGLE_BYTES = 32 << 20  # the distances that k-medoids keeps (fixes their last bits)
+    VICINITY_BYTES = 32 << 20  # its lists of near rows, at 16 bytes an entry (likewise)
+    KEPT_BYTES = 44 << 20  # the two together, which then need no scratch (likewise)
     PARTIAL_SUMS = 1 << 18  # entries in all partial sums, at 24 bytes (fixes order)
 
     # A slab's moved rows are read again, at best from each thread's share of the L3 cache,

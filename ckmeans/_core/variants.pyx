@@ -32,7 +32,7 @@ cdef class Medoids(Call):
 
     def __init__(self, table, weights, k, n_threads, metric):
         super().__init__(table, weights, k, n_threads)
-        self.space = Space(&self.data, METRICS[metric], k, NULL, NULL, NULL)
+        self.space = Space(&self.data, METRICS[metric], k, NULL, NULL, NULL, NULL)
 
     def search(self, init, seed, sampled, max_iter):
         """Start from a Method or from given rows.
