@@ -109,12 +109,12 @@ cdef Status _move_columns(void* context, int64_t task, int thread) noexcept nogi
         center, share, shift = update.centers + j * sums.data.pitch, sums.totals.shares[j], 0
         for t in range(first, min(first + FUZZY_COLUMNS, d) if share >= STARVED else 0):
             # A mean is the centre times the part of the shares that pull from it, plus the pull.
-            at, pull, met = t * sums.width + j if sparse else j * d + t, 0, 0 if sparse else share
+            at, pull, met = t * sums.width + j if sparse else j * d + t, 0, 0
             for part in range(sums.parts):
                 pull += sums.totals[part].pulls[at]
             for part in range(sums.parts if sums.relative else 0):
                 met += sums.totals[part].met[at]
-            mean = center[t] * (met / share) + pull / share
+            mean = (center[t] * (met / share) if sparse else center[t]) + pull / share
             if sums.data.single:
                 mean = <float>mean
             if fabs(mean - center[t]) > NOISE * fabs(mean):

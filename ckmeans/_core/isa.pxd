@@ -140,10 +140,14 @@ cdef extern from "kernels/kernels.h" nogil:
             const double*, int64_t, int64_t, const double*, int64_t, int, double*
         ) nogil
         void (*tally_swaps)(const double*, const Client*, int64_t, double*) nogil
+        void (*least_lines)(const double*, int64_t, double*, double*) nogil
+        uint64_t (*mark_below)(const double*, double, const double*) nogil
         void (*fuzzify)(double*, int64_t, double, const double*, double*, double*) nogil
         void (*add_pulls)(
             const double*, int64_t, int64_t, const double*, int64_t, const double*, double*
         ) nogil
+        void (*wide_squares)(const Batch*, const double*, int64_t, double*) nogil
+        void (*wide_pulls)(const Batch*, const double*, int64_t, const double*, double*) nogil
         void (*sparse_products)(const Entries*, const double*, int64_t, double*) nogil
         void (*long_norm)(const double*, int64_t, double*) nogil
         void (*accumulate)(const Batch*, const double*, int, const int32_t*, double*) nogil

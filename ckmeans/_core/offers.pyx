@@ -7,7 +7,6 @@ sums and meets the clients in order, so threads have no effect on any bit.
 A client with a list is first taken to gain nothing from any candidate. Its entries then amend that.
 """
 
-from libc.math cimport INFINITY
 from libc.stdint cimport uint32_t
 from libc.string cimport memset
 
@@ -53,8 +52,9 @@ cdef Status open_market(Market* market, Space* space, Arena* arena) noexcept nog
     cdef Arena briefly = new_arena()
     cdef Pairwise* desks = _open_desks(space, SCRATCH_BYTES - 4 * size, &briefly)
     space.triangle = <double*>take(arena, size, sizeof(double))
-    cdef Status status = status_of(arena) or status_of(&briefly)
-    status = status or fill_triangle(space.data, desks, space.triangle)
+    cdef Status status = status_of(arena) or fill_triangle(
+        space.data, desks, space.triangle, &briefly
+    )
     release(&briefly)
     return status
 
@@ -68,7 +68,7 @@ cdef Pairwise* _open_desks(Space* space, double room, Arena* arena) noexcept nog
     cdef Pairwise* desks = <Pairwise*>take(arena, data.team.size, sizeof(Pairwise))
     for thread in range(0 if arena.failed else data.team.size):
         open_pairwise(&desks[thread], data, thread, arena)
-        desks[thread].manhattan = space.metric == MANHATTAN
+        desks[thread].manhattan |= space.metric == MANHATTAN
     return desks
 
 
@@ -202,17 +202,9 @@ cdef void _tally(
 
 cdef void _choose(Market* market, int64_t panel, const double* changes) noexcept nogil:
     """Let each candidate replace the medoid that is missed least, the first among equals."""
-    cdef const double* own = changes + PANEL
-    cdef double[PANEL] least, best  # of one type, so that the loop takes vectors
-    cdef int64_t i
-    cdef int32_t j
-    for i in range(PANEL):
-        least[i], best[i] = INFINITY, 0
-    for j in range(market.space.k):
-        for i in range(PANEL):
-            best[i] = max(best[i], <double>j if own[i] < least[i] else 0.0)
-            least[i] = min(least[i], own[i])
-        own += PANEL
+    cdef double[PANEL] least, best
+    cdef int i
+    market.space.data.kernels.least_lines(changes + PANEL, market.space.k, least, best)
     for i in range(_width(market, panel)):
         market.offers[panel * PANEL + i] = Offer(
             market.candidates[panel * PANEL + i], changes[i] + least[i], <int32_t>best[i]

@@ -13,7 +13,7 @@ cdef enum:
 cdef struct Pairwise:
     const Data* data
     int thread
-    bint manhattan  # off, unless set after `open_pairwise`
+    bint manhattan  # may be set after `open_pairwise`
     const int64_t* rows
     int64_t count
     double* out  # count x PANEL

@@ -53,7 +53,8 @@ cdef int64_t pairwise_bytes(const Data* data) noexcept nogil:
 cdef void open_pairwise(Pairwise* job, const Data* data, int thread, Arena* arena) noexcept nogil:
     cdef int64_t rows = pairwise_block(data) + PANEL_ROWS, d = data.rows.d
     job.data, job.thread, job.capacity, job.panel = data, thread, _lines(data), NULL
-    job.manhattan = False
+    job.manhattan = d == 1 and not data.cosine  # It is then the Euclidean distance, without a root.
+    job.rows = NULL
     job.out = <double*>take_zeros(arena, rows * PANEL, sizeof(double))
     job.norms = <double*>take_zeros(arena, rows, sizeof(double))
     job.unsure = <uint8_t*>take(arena, rows, 1)

@@ -10,6 +10,7 @@ that block are not kept. Over all rows this measures each pair twice, but needs 
 """
 
 from libc.math cimport INFINITY
+from libc.string cimport memcpy, memset
 
 from .base cimport (
     NOT_FINITE,
@@ -73,7 +74,8 @@ cdef Status silhouette_sums(Data* data, Ranks ranks) noexcept nogil:
     for i in range(asked if status == OK else 0):
         cluster = _entered_midway(&job, i)
         if cluster >= 0:
-            _conclude(&ranks, i, cluster, job.opening[i] + job.running[i])
+            job.running[i] += job.opening[i]
+            _conclude(&ranks, i, i + 1, cluster, job.running)
     release(&arena)
     return status
 
@@ -152,14 +154,12 @@ cdef void _add_across(
 
 cdef void _finish(const Round* job, int32_t cluster, int64_t start, int64_t stop) noexcept nogil:
     """These rows, of one block, have now met the cluster's last row."""
-    cdef bint partly = cluster == _entered_midway(job, start)
-    cdef int64_t i
-    for i in range(start - job.ranks.first, stop - job.ranks.first):
-        if partly:
-            job.opening[i] = job.running[i]
-        else:
-            _conclude(&job.ranks, i, cluster, job.running[i])
-        job.running[i] = 0
+    cdef int64_t first = start - job.ranks.first, count = stop - start
+    if cluster == _entered_midway(job, start):
+        memcpy(job.opening + first, job.running + first, count * sizeof(double))
+    else:
+        _conclude(&job.ranks, first, first + count, cluster, job.running)
+    memset(job.running + first, 0, count * sizeof(double))
 
 
 cdef inline int32_t _entered_midway(const Round* job, int64_t i) noexcept nogil:
@@ -170,11 +170,17 @@ cdef inline int32_t _entered_midway(const Round* job, int64_t i) noexcept nogil:
 
 
 cdef inline void _conclude(
-    const Ranks* ranks, int64_t i, int32_t cluster, double total
+    const Ranks* ranks, int64_t start, int64_t stop, int32_t cluster, const double* totals
 ) noexcept nogil:
-    """`i` counts from `ranks.first`."""
-    cdef double size = ranks.ends[cluster] - (ranks.ends[cluster - 1] if cluster else 0)
-    if ranks.cluster[ranks.first + i] == cluster:
-        ranks.own[i] = total
-    else:
-        ranks.other[i] = min(ranks.other[i], total / size)
+    """Take in some rows' sums over a whole cluster. Rows count from `ranks.first`."""
+    cdef int64_t begin = ranks.ends[cluster - 1] if cluster else 0, end = ranks.ends[cluster], i
+    cdef int64_t low = clamp(begin - ranks.first, start, stop)
+    cdef int64_t high = clamp(end - ranks.first, start, stop)
+    cdef double size = end - begin
+    cdef double* other = ranks.other
+    for i in range(start, low):
+        other[i] = min(other[i], totals[i] / size)
+    for i in range(low, high):
+        ranks.own[i] = totals[i]
+    for i in range(high, stop):
+        other[i] = min(other[i], totals[i] / size)

@@ -146,17 +146,17 @@ cdef void _sweep_panel(
             job.memberships[rows[r] * job.k + j] = values[j * PANEL + r]
     if not job.pulling:
         return
-    if job.relative:
-        _pull_relative(job, thread, rows, count, line, values, totals)
+    if sparse:
+        _pull_sparse(job, thread, rows, count, line, values, totals)
         return
 
     data.kernels.add_panel(values, job.k, line, terms)
     for j in range(job.k):
         totals.shares[j] += line[j]
-    if sparse:
-        _pull_sparse(job, thread, rows, count, line, values, totals.pulls)
+    if batch.d > FUZZY_FEATURES:
+        data.kernels.wide_pulls(&batch, job.centers, job.k, values, totals.pulls)
     else:
-        _pull_dense(job, &batch, panel, values, totals.pulls)
+        data.kernels.add_pulls(job.centers, batch.d, job.k, panel, batch.d, values, totals.pulls)
 
 
 cdef inline void _count_row(Crowd* crowds, int32_t k, const double* squares) noexcept nogil:
@@ -195,42 +195,31 @@ cdef inline void _add_terms(
 cdef void _measure_dense(
     const Sweep* job, const Batch* batch, double* panel, double* squares
 ) noexcept nogil:
-    """This ends with the first features in the panel, where `_pull_dense` begins."""
-    cdef int64_t group, first, d
+    """Narrow rows are left in the panel."""
+    cdef int64_t j, r
     memset(squares, 0, <int64_t>job.k * PANEL * sizeof(double))
-    for group in reversed(range(ceil_div(batch.d, FUZZY_FEATURES))):
-        first = group * FUZZY_FEATURES
-        d = _load_panel(batch, first, panel)
+    if batch.d <= FUZZY_FEATURES:
+        _load_panel(batch, panel)
         job.data.kernels.add_differences(
-            job.centers + first, batch.d, job.k, panel, d, False, squares
+            job.centers, batch.d, job.k, panel, batch.d, False, squares
         )
+        return
+    job.data.kernels.wide_squares(batch, job.centers, job.k, squares)
+    for j in range(job.k if batch.count < PANEL else 0):
+        for r in range(batch.count, PANEL):
+            squares[j * PANEL + r] = squares[j * PANEL + batch.count - 1]
 
 
-cdef void _pull_dense(
-    const Sweep* job, const Batch* batch, double* panel, const double* shares, double* pulls
-) noexcept nogil:
-    cdef int64_t first = 0, d
-    while first < batch.d:
-        d = _load_panel(batch, first, panel) if first else min(batch.d, <int64_t>FUZZY_FEATURES)
-        job.data.kernels.add_pulls(
-            job.centers + first, batch.d, job.k, panel, d, shares, pulls + first
-        )
-        first += d
-
-
-cdef int64_t _load_panel(const Batch* batch, int64_t first, double* panel) noexcept nogil:
-    """Transpose up to FUZZY_FEATURES features from `first` on, and return how many."""
-    cdef int64_t d = min(batch.d - first, <int64_t>FUZZY_FEATURES)
+cdef void _load_panel(const Batch* batch, double* panel) noexcept nogil:
     cdef const void* a
     cdef const void* b
     cdef int r
     for r in range(0, PANEL, 2):
         a, b = batch.row[min(r, batch.count - 1)], batch.row[min(r + 1, batch.count - 1)]
         if batch.type == OF_SINGLES:
-            _interleave(<const float*>a + first, <const float*>b + first, d, panel + r)
+            _interleave(<const float*>a, <const float*>b, batch.d, panel + r)
         else:
-            _interleave(<const double*>a + first, <const double*>b + first, d, panel + r)
-    return d
+            _interleave(<const double*>a, <const double*>b, batch.d, panel + r)
 
 
 cdef inline void _interleave(const real* a, const real* b, int64_t d, double* out) noexcept nogil:
@@ -257,36 +246,12 @@ cdef void _pull_sparse(
     int count,
     double* line,
     const double* shares,
-    double* pulls,
-) noexcept nogil:
-    cdef Entries entries
-    cdef double* sums
-    cdef double value
-    cdef int64_t r, i, j
-    for r in range(count):
-        fetch_entries(job.data, thread, rows[r], &entries)
-        for j in range(job.k):
-            line[j] = shares[j * PANEL + r]
-        for i in range(entries.count):
-            sums = pulls + entries.column[min(i + FUZZY_AHEAD, entries.count - 1)] * job.width
-            for j in range(0, min(job.width, 64), 8):
-                prefetch(sums + j)
-            sums, value = pulls + entries.column[i] * job.width, entries.value[i]
-            for j in range(job.k):
-                sums[j] += value * line[j]
-
-
-cdef void _pull_relative(
-    const Sweep* job,
-    int thread,
-    const int64_t* rows,
-    int count,
-    double* line,
-    const double* shares,
     Totals* totals,
 ) noexcept nogil:
     """Shares are summed in one order, so `met` equals them for a column that every row stores."""
     cdef Entries entries
+    cdef double* sums
+    cdef double value
     cdef int64_t r, i, j, at
     for r in range(count):
         fetch_entries(job.data, thread, rows[r], &entries)
@@ -294,7 +259,15 @@ cdef void _pull_relative(
             line[j] = shares[j * PANEL + r]
             totals.shares[j] += line[j]
         for i in range(entries.count):
-            at = entries.column[i] * job.width
-            for j in range(job.k):
-                totals.pulls[at + j] += (entries.value[i] - job.table[at + j]) * line[j]
-                totals.met[at + j] += line[j]
+            at = entries.column[min(i + FUZZY_AHEAD, entries.count - 1)] * job.width
+            for j in range(0, min(job.width, 64), 8):
+                prefetch(totals.pulls + at + j)
+            at, value = entries.column[i] * job.width, entries.value[i]
+            sums = totals.pulls + at
+            if job.relative:
+                for j in range(job.k):
+                    sums[j] += (value - job.table[at + j]) * line[j]
+                    totals.met[at + j] += line[j]
+            else:
+                for j in range(job.k):
+                    sums[j] += value * line[j]

@@ -1,11 +1,13 @@
 from libc.stdint cimport int64_t
 
-from .base cimport Status
+from .base cimport Arena, Status
 from .data cimport Data
 from .pairwise cimport Pairwise
 
 
-cdef Status fill_triangle(Data* data, Pairwise* desks, double* triangle) noexcept nogil
+cdef Status fill_triangle(
+    Data* data, Pairwise* desks, double* triangle, Arena* arena
+) noexcept nogil
 cdef void read_triangle(
     const double* triangle,
     const int64_t* rows,

@@ -1,44 +1,53 @@
 """The distances between all rows of a short X, measured once: row i has those to rows 0 to i."""
 
-from libc.string cimport memcpy
-
-from .base cimport OK, ceil_div
+from .base cimport OK, ceil_div, status_of, take
 from .data cimport distance_cost, list_rows
 from .isa cimport PANEL
-from .pairwise cimport MOST_ROWS, load_block, measure_panel, pairwise_block
+from .pairwise cimport load_block, measure_panel, pairwise_block
 from .team cimport parallel_for
 
 
 cdef struct Filling:
     Pairwise* desks
     double* triangle
+    const int64_t* rows  # all
     int64_t n, block, blocks
 
 
-cdef Status fill_triangle(Data* data, Pairwise* desks, double* triangle) noexcept nogil:
+cdef Status fill_triangle(
+    Data* data, Pairwise* desks, double* triangle, Arena* arena
+) noexcept nogil:
     """`desks` has one for each thread."""
     cdef int64_t n = data.rows.n, block = pairwise_block(data), blocks = ceil_div(n, block)
-    cdef Filling job = Filling(desks, triangle, n, block, blocks)
+    cdef int64_t* rows = <int64_t*>take(arena, n, sizeof(int64_t))
+    cdef Filling job = Filling(desks, triangle, rows, n, block, blocks)
     cdef double cost = triangle_size(n) * distance_cost(data) / 4
+    if arena.failed:
+        return status_of(arena)
+    list_rows(0, n, <int>n, rows)
     return parallel_for(data.team, _fill_square, &job, blocks * blocks, cost)
 
 
 cdef Status _fill_square(void* context, int64_t task, int thread) noexcept nogil:
+    """Tasks go down the triangle, so that a thread's next square mostly has the same block."""
     cdef const Filling* job = <Filling*>context
     cdef Pairwise* desk = &job.desks[thread]
-    cdef int64_t top = task // job.blocks * job.block, left = task % job.blocks * job.block
-    cdef int64_t stop = min(left + job.block, job.n), size, r
-    cdef int64_t[MOST_ROWS] rows
-    cdef int64_t[PANEL] others
+    cdef int64_t left = task // job.blocks * job.block, top = task % job.blocks * job.block
+    cdef int64_t stop = min(top + job.block, job.n), width, j, r
+    cdef double* line
     if left > top:
         return OK
-    load_block(desk, rows, list_rows(top, job.n, <int>job.block, rows))
-    while left < stop:
-        measure_panel(desk, others, list_rows(left, stop, PANEL, others))
-        for r in range(max(left - top, 0), desk.count):
-            size = min(rows[r] + 1 - left, <int64_t>PANEL) * sizeof(double)
-            memcpy(job.triangle + triangle_size(rows[r]) + left, desk.out + r * PANEL, size)
-        left += PANEL
+    if desk.rows != job.rows + left:
+        load_block(desk, job.rows + left, min(job.block, job.n - left))
+    while top < stop:
+        width = min(stop - top, <int64_t>PANEL)
+        desk.count = min(job.block, top + width - left)  # The rest lie beyond the diagonal.
+        measure_panel(desk, job.rows + top, <int>width)
+        for j in range(width):
+            line = job.triangle + triangle_size(top + j) + left
+            for r in range(min(desk.count, top + j + 1 - left)):
+                line[r] = desk.out[r * PANEL + j]
+        top += PANEL
     return OK
 
 

@@ -169,9 +169,9 @@ cdef inline double basis_cost(int64_t d, int64_t directions) noexcept nogil:
 
 # Fuzzy c-means.
 cdef enum:
-    FUZZY_FEATURES = 64  # in a panel, which then takes half of a 32 KiB L1 cache
     FUZZY_AHEAD = 8  # entries of a sparse row, whose sums are fetched into the cache
     # These fix the order of the sums.
+    FUZZY_FEATURES = 32  # the most that are turned into a panel; wider rows are read as they lie
     FUZZY_MOST_PARTS = 64
     FUZZY_LEAST_PARTS = 4  # as far as there are rows for them
     FUZZY_PART_ROWS = 256  # the fewest that make up for clearing and merging a part

@@ -10,7 +10,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 
 from .base cimport OK, ceil_div, status_of, take, take_zeros
-from .isa cimport PANEL, TILE, pop_row
+from .isa cimport PANEL, TILE, first_rows, pop_row
 from .space cimport PRECOMPUTED, block_size, estimate_cost, estimate_panel, meet, open_block
 from .team cimport parallel_for
 from .triangle cimport triangle_size
@@ -22,8 +22,8 @@ cdef enum:
     WANTED_CLUSTERS = 8  # a list has room for the rows of so many mean clusters,
     SPARE_ENTRIES = 16  # and for these
     LEAST_CLUSTERS = 2  # with less, most clients would have their second medoid out of reach
-    PROBES = 15  # entries of a full list,
-    PROBES_KEPT = 9  # and how many of them stay
+    PROBES = 9  # entries of a full list,
+    PROBES_KEPT = 5  # and how many of them stay
     # A prime, to shuffle the rounds. Sorted rows would otherwise come ever nearer, and all enter.
     STRIDE = 1_000_003
 
@@ -53,7 +53,7 @@ cdef Status find_vicinity(
     cdef Round job = Round(near, space, clients, block, ceil_div(count, block), 0)
     cdef double cost = block * block * estimate_cost(space)
     near.length = <uint32_t>vicinity_length(space)
-    near.reach = <double*>take(arena, count, sizeof(double))
+    near.reach = <double*>take_zeros(arena, count + PANEL, sizeof(double))
     near.size = <int32_t*>take_zeros(arena, count, sizeof(int32_t))
     near.row = <int32_t*>take(arena, count * near.length, sizeof(int32_t))
     near.distance = <double*>take(arena, count * near.length, sizeof(double))
@@ -106,21 +106,19 @@ cdef void _list_square(
     cdef int64_t stop = min(left + job.block, job.clients.count)
     cdef double[TILE * PANEL] room
     cdef const double* line
-    cdef uint64_t across, down
+    cdef uint64_t marks, across, down
     cdef int width, j
     open_block(job.space, thread, rows + top, count)
     while left < stop:
         width = <int>min(stop - left, <int64_t>PANEL)
         line = estimate_panel(job.space, thread, rows + top, count, rows + left, width, room)
         for r in range(top, top + count):
-            across = down = 0
-            for j in reversed(range(width)):
-                across = 2 * across + (line[j] < near.reach[r])
-                down = 2 * down + (line[j] < near.reach[left + j])
+            marks = job.space.data.kernels.mark_below(line, near.reach[r], near.reach + left)
+            across, down = marks & first_rows(width), marks >> PANEL & first_rows(width)
             while across:
                 j = pop_row(&across)
                 _append(near, r, rows[left + j], line[j])
-            while down and mutual:
+            while mutual and down:
                 j = pop_row(&down)
                 _append(near, left + j, rows[r], line[j])
             line += PANEL
@@ -130,7 +128,7 @@ cdef void _list_square(
 cdef inline void _append(Vicinity* near, int64_t i, int64_t row, double distance) noexcept nogil:
     cdef int64_t entry = i * near.length + near.size[i]
     near.row[entry], near.distance[entry] = <int32_t>row, distance
-    near.size[i] += distance < near.reach[i]
+    near.size[i] += distance < near.reach[i]  # which may have fallen since the mark
     if near.size[i] == <int32_t>near.length:
         _shorten(near, i)
 

@@ -240,6 +240,10 @@ typedef struct {
      * of lines 0 and 1 + j. */
     void (*tally_swaps)(const double *distances, const ck_client *clients, int64_t count,
                         double *changes);
+    /* The least entry in each column of a count x CK_PANEL array, and the first line that has it. */
+    void (*least_lines)(const double *lines, int64_t count, double *least, double *places);
+    /* Bit j: line[j] < limit. Bit CK_PANEL + j: line[j] < limits[j]. */
+    uint64_t (*mark_below)(const double *line, double limit, const double *limits);
     /* Replace the k x CK_PANEL squared distances of a panel of rows by their memberships u, or
      * given `weights`, by their shares in the update: weight * (k u)^m. Write each row's least
      * squared distance, and its term of the objective without the weight. */
@@ -249,6 +253,11 @@ typedef struct {
      * centres and sums lie `pitch` values apart. */
     void (*add_pulls)(const double *centers, int64_t pitch, int64_t k, const double *panel,
                       int64_t d, const double *shares, double *sums);
+    /* `add_differences` and `add_pulls` for up to CK_PANEL unscaled rows of 16 or more float32 or
+     * float64 values, in place of a panel. An odd count's last row is measured into two columns. */
+    void (*wide_squares)(const ck_batch *batch, const double *centers, int64_t k, double *out);
+    void (*wide_pulls)(const ck_batch *batch, const double *centers, int64_t k,
+                       const double *shares, double *out);
     /* out[j] = the sum of value * table[column * width + j], for a multiple of 8 as `width`. */
     void (*sparse_products)(const ck_entries *row, const double *table, int64_t width,
                             double *out);

@@ -20,3 +20,37 @@ KERNEL void tally_swaps(const double *distances, const ck_client *clients, int64
     }
     UNROLL for (int v = 0; v < VECTORS; v++) d_store(changes + v * DOUBLE_LANES, shared[v]);
 }
+
+KERNEL void least_lines(const double *lines, int64_t count, double *least, double *places) {
+    enum { SIDE_BY_SIDE = 4 };
+    for (int first = 0; first < CK_PANEL; first += SIDE_BY_SIDE * DOUBLE_LANES) {
+        doubles low[SIDE_BY_SIDE], place[SIDE_BY_SIDE], number = d_splat(0);
+#define EACH_COLUMN \
+    UNROLL for (int v = 0, j = first; v < SIDE_BY_SIDE; v++, j += DOUBLE_LANES)
+        EACH_COLUMN low[v] = d_load(lines + j), place[v] = number;
+        for (int64_t r = 1; r < count; r++) {
+            number = d_add(number, d_splat(1));
+            EACH_COLUMN {
+                doubles x = d_load(lines + r * CK_PANEL + j);
+                place[v] = d_if_above(low[v], x, number, place[v]);
+                low[v] = d_if_above(low[v], x, x, low[v]);
+            }
+        }
+        EACH_COLUMN d_store(least + j, low[v]), d_store(places + j, place[v]);
+    }
+}
+
+/* The bits are summed as numbers, which is exact in any order. */
+KERNEL uint64_t mark_below(const double *line, double limit, const double *limits) {
+    enum { EIGHT = 8 / DOUBLE_LANES };
+    static const double bits[] = {1, 2, 4, 8, 16, 32, 64, 128};
+    doubles low[EIGHT], high[EIGHT], zero = d_splat(0);
+    UNROLL for (int v = 0; v < EIGHT; v++) low[v] = high[v] = zero;
+    UNROLL for (int j = 0; j < CK_PANEL; j += DOUBLE_LANES) {
+        int v = j % 8 / DOUBLE_LANES;
+        doubles x = d_load(line + j), bit = d_mul(d_load(bits + j % 8), d_splat(1 << j / 8 * 8));
+        low[v] = d_add(low[v], d_if_above(d_splat(limit), x, bit, zero));
+        high[v] = d_add(high[v], d_if_above(d_load(limits + j), x, bit, zero));
+    }
+    return (uint64_t)(int64_t)d_tree(low) | (uint64_t)(int64_t)d_tree(high) << 32;
+}

@@ -30,6 +30,7 @@ INLINE void pad_features(const ck_tile *tile) {
 #include "medoids.h"
 #include "power.h"
 #include "fuzzy.h"
+#include "wide.h"
 #ifdef TARGET_BYTES
 #include "bytes.h"
 #endif
@@ -75,8 +76,12 @@ const ck_kernels TABLE(NAME) = {
     .add_panel = add_panel,
     .add_differences = add_differences,
     .tally_swaps = tally_swaps,
+    .least_lines = least_lines,
+    .mark_below = mark_below,
     .fuzzify = fuzzify,
     .add_pulls = add_pulls,
+    .wide_squares = wide_squares,
+    .wide_pulls = wide_pulls,
     .sparse_products = sparse_products,
     .long_norm = long_norm,
     .accumulate = accumulate,
