@@ -35,7 +35,7 @@ _FULL_ROWS = 20_000  # the most that method="auto" searches in full
 class KMedoids(CenterModel):
     """Clustering around k of the rows, which minimises the sum of distances, not of squares.
 
-    Distances are computed as they are needed, and kept only if they fit in 32 MiB.
+    Distances are computed as they are needed, and at most 44 MiB of them are kept.
 
     Parameters
     ----------

@@ -41,7 +41,7 @@ def update(X, centers, m, weights):
 @pytest.mark.parametrize("seed", range(80))
 def test_an_iteration_is_the_textbook_one(seed, configure):
     rng = np.random.default_rng(seed)
-    n, d = samples.pick(rng, [9, 32, 33, 257, 900]), samples.pick(rng, [1, 2, 7, 64, 65, 300])
+    n, d = samples.pick(rng, [9, 32, 33, 257, 900]), samples.pick(rng, [1, 2, 7, 32, 33, 259])
     k, m = samples.pick(rng, [1, 2, 3, 7, 9]), samples.pick(rng, [2, 2, 1.5, 1.1, 4.2])
     X = samples.of_dtype(rng, n, d, samples.pick(rng, ["f8", "f8", "f4", "f2", "u1", "i8"]))
     given = samples.pick(rng, list(samples.LAYOUTS.values()))(X)

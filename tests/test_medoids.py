@@ -135,19 +135,39 @@ def test_a_sample_finds_rare_rows_that_deserve_a_medoid(init):
 
 @pytest.mark.parametrize("metric", METRICS)
 def test_kept_distances_lead_to_a_local_minimum(metric):
-    X = np.random.default_rng(0).random((210, 1100))  # three blocks of rows
+    X = np.random.default_rng(0).random((210, 1100))  # several blocks of rows, and panels in strips
     model = KMedoids(7, metric=metric, random_state=0).fit(X)
     assert_no_swap_helps(model, np.vstack([distances(part, X, metric) for part in np.split(X, 30)]))
+
+
+@pytest.mark.usefixtures("allow_empty_clusters")
+@pytest.mark.parametrize("metric", [*METRICS, "precomputed"])
+@pytest.mark.parametrize("seed", range(15))
+def test_lists_of_near_rows_lead_to_a_local_minimum(seed, metric):
+    rng = np.random.default_rng(seed)
+    X = samples.pick(rng, samples.KINDS)(rng, 350, samples.pick(rng, [1, 3, 40])).astype(float)
+    X -= X[-1] / 2 + X[0] / 3  # The reference cannot tell close directions apart.
+    X[:2] *= samples.pick(rng, [1, 1e9])  # These would lose far more than the whole loss.
+    D = distances(X, X, "manhattan" if metric == "precomputed" else metric)
+    given = samples.pick(rng, [np.asarray, np.asfortranarray, sparse.csr_array])(X)
+    if metric == "precomputed":
+        given = D = D * rng.uniform(1, 2, D.shape)
+    weights = samples.pick(rng, [None, rng.random(350), rng.integers(5, size=350)])
+    init = samples.pick(rng, ["k-means++", "random"])
+    model = KMedoids(160, metric=metric, init=init, random_state=seed).fit(given, None, weights)
+    assert model.converged_
+    assert_no_swap_helps(model, D, weights, X.any(axis=1) | (metric != "cosine"))
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize("metric", METRICS)
 @pytest.mark.parametrize("shape", [(2700, 5), (1100, 90)])  # The second keeps its distances.
-def test_the_same_bits_on_any_threads_and_instruction_set(shape, metric, form, configure):
+@pytest.mark.parametrize("k", [5, 100])  # The second lists near rows.
+def test_the_same_bits_on_any_threads_and_instruction_set(k, shape, metric, form, configure):
     X = form(samples.ties(np.random.default_rng(0), *shape) / 10)
 
     def fit(n_threads):
-        model = KMedoids(5, metric=metric, n_threads=n_threads, random_state=0).fit(X)
+        model = KMedoids(k, metric=metric, n_threads=n_threads, random_state=0).fit(X)
         return model.medoid_indices_.tolist(), model.labels_.tolist(), model.inertia_
 
     expected = fit(1)

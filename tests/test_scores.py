@@ -48,8 +48,10 @@ def test_silhouettes_follow_the_definition(seed, metric, configure):
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
-def test_rows_too_wide_for_a_panel(form):
-    X, labels = np.random.default_rng(0).random((9, 40_000)), np.arange(9) % 2
+@pytest.mark.parametrize(("n", "d"), [(70, 1030), (9, 40_000)])  # in strips, and without a panel
+def test_wide_rows(n, d, form):
+    X, labels = np.random.default_rng(0).random((n, d)), np.arange(n) % 2
+    X[4] = X[3] + 1e-9
     distances = np.linalg.norm(X[:, None] - X, axis=2)
     expected = reference.silhouettes(distances, labels)
     assert_allclose(metrics.silhouette_samples(form(X), labels), expected, atol=1e-12)

@@ -7,6 +7,7 @@ rounding each update to the published dtype cannot raise the objective.
 
 from libc.math cimport INFINITY, fabs, sqrt
 from libc.stdint cimport int32_t
+from libc.string cimport memset
 
 from .base cimport OK, Arena, ceil_div, new_arena, release, status_of, take
 from .centers cimport NORM, read_center, round_centers
@@ -101,24 +102,40 @@ cdef Status _move_columns(void* context, int64_t task, int thread) noexcept nogi
     cdef const Update* update = <Update*>context
     cdef const Sweep* sums = update.sums
     cdef int64_t d = sums.data.rows.d, first = task * FUZZY_COLUMNS, t, part, at
+    cdef int64_t count = min(d - first, <int64_t>FUZZY_COLUMNS)
     cdef bint sparse = is_sparse(&sums.data.rows)
+    cdef int64_t stride = sums.width if sparse else 1
+    cdef double[FUZZY_COLUMNS] means, met
     cdef double* center
-    cdef double pull, met, share, mean, shift
+    cdef double share
     cdef int32_t j
     for j in range(sums.k):
-        center, share, shift = update.centers + j * sums.data.pitch, sums.totals.shares[j], 0
-        for t in range(first, min(first + FUZZY_COLUMNS, d) if share >= STARVED else 0):
-            # A mean is the centre times the part of the shares that pull from it, plus the pull.
-            at, pull, met = t * sums.width + j if sparse else j * d + t, 0, 0
-            for part in range(sums.parts):
-                pull += sums.totals[part].pulls[at]
-            for part in range(sums.parts if sums.relative else 0):
-                met += sums.totals[part].met[at]
-            mean = (center[t] * (met / share) if sparse else center[t]) + pull / share
-            if sums.data.single:
-                mean = <float>mean
-            if fabs(mean - center[t]) > NOISE * fabs(mean):
-                shift += (mean - center[t]) * (mean - center[t])
-            center[t] = mean
-        update.shifts[task * sums.k + j] = shift
+        center, share = update.centers + j * sums.data.pitch + first, sums.totals.shares[j]
+        at, update.shifts[task * sums.k + j] = first * stride + (j if sparse else j * d), 0
+        if not share >= STARVED:
+            continue
+        memset(means, 0, count * sizeof(double))
+        memset(met, 0, count * sparse * sizeof(double))
+        for part in range(sums.parts):
+            for t in range(count):
+                means[t] += sums.totals[part].pulls[at + t * stride]
+            for t in range(count if sums.relative else 0):
+                met[t] += sums.totals[part].met[at + t * stride]
+        # A mean is the centre times the part of the shares that pull from it, plus the pull.
+        for t in range(count):
+            means[t] = (center[t] * (met[t] / share) if sparse else center[t]) + means[t] / share
+        for t in range(count if sums.data.single else 0):
+            means[t] = <float>means[t]
+        update.shifts[task * sums.k + j] = _replace(center, means, count)
     return OK
+
+
+cdef inline double _replace(double* values, const double* means, int64_t count) noexcept nogil:
+    """Return the squared shift."""
+    cdef double shift = 0, step
+    cdef int64_t t
+    for t in range(count):
+        step, values[t] = means[t] - values[t], means[t]
+        step *= fabs(step) > NOISE * fabs(means[t])
+        shift += step * step
+    return shift

@@ -10,6 +10,7 @@ cdef extern from "kernels/kernels.h" nogil:
         MIN_RUN "CK_MIN_RUN"
         PANEL "CK_PANEL"
         PANEL_ROWS "CK_PANEL_ROWS"
+        STRIP "CK_STRIP"
         BUNCH "CK_BUNCH"
         MAX_GROUPS "CK_MAX_GROUPS"
         SUM_PARTS "CK_SUM_PARTS"
@@ -135,6 +136,7 @@ cdef extern from "kernels/kernels.h" nogil:
             const double*, const double*, int64_t, const double*, int64_t, double, int, double*,
             uint8_t*
         ) nogil
+        void (*strip_products)(const double*, int64_t, const double*, int64_t, double*) nogil
         void (*add_panel)(const double*, int64_t, double*, double*) nogil
         void (*add_differences)(
             const double*, int64_t, int64_t, const double*, int64_t, int, double*

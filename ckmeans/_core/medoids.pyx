@@ -37,6 +37,7 @@ from .urn cimport Urn, draw, draw_distinct, open_urn, weigh_urn
 
 # These fix the result. benchmarks/variants.py measures the loss and the time that they give.
 cdef enum:
+    ROWS_PER_TRIAL = 3  # with fewer in a cluster, k-means++ would take longer than the search
     SMALL_BASE = 512  # draws for the small sample,
     SMALL_EACH = 24  # and further ones for each cluster
     WORTHWHILE = 4  # with fewer rows than this many small samples, the stages save nothing
@@ -87,7 +88,8 @@ cdef Status fit_medoids(Space* space, Plan* plan) noexcept nogil:
 
 cdef Status _start(Space* space, const Plan* plan, Random* random) noexcept nogil:
     cdef Arena arena = new_arena()
-    cdef Seeding seeding = Seeding(PLUSPLUS, plan.trials, 0, 0)
+    cdef int64_t trials = clamp(space.data.rows.n // space.k // ROWS_PER_TRIAL, 1, plan.trials)
+    cdef Seeding seeding = Seeding(PLUSPLUS, trials, 0, 0)
     cdef Status status = OK
     cdef Urn urn
     cdef int32_t j

@@ -15,7 +15,7 @@ from .base cimport clamp, take, take_zeros
 from .centers cimport NORM, read_center
 from .data cimport fetch_entries, fetch_floats, is_blank, lone_row
 from .distances cimport pair_distances
-from .isa cimport OF_DOUBLES, OF_SINGLES, PANEL_ROWS, Batch, Entries
+from .isa cimport OF_DOUBLES, OF_SINGLES, PANEL_ROWS, STRIP, Batch, Entries
 from .manhattan cimport manhattan_distances, manhattan_norm
 from .rows cimport is_sparse, prefetch_rows
 
@@ -30,6 +30,7 @@ cdef enum:
     MOST_LINES = 1 << 15  # in a sparse panel, which then takes 8 MiB
     BLOCK_VALUES = 1 << 19  # each panel is read and turned anew for each block
     LEAST_BLOCKS = 8  # a block that meets itself measures its pairs twice
+    STRIP_FEATURES = 1024  # from here on, a panel takes half of a 512 KiB L2 cache (fixes last bits)
 
 
 cdef int64_t pairwise_block(const Data* data) noexcept nogil:
@@ -150,25 +151,40 @@ cdef void measure_panel(Pairwise* job, const int64_t* others, int count) noexcep
 
 
 cdef void _estimate_dense(Pairwise* job, const int64_t* others, int count) noexcept nogil:
-    cdef int64_t d = job.data.rows.d, j, t
+    cdef const Data* data = job.data
+    cdef int64_t d = data.rows.d, j
     cdef double* panel = job.panel
-    cdef double factor = 1 if job.manhattan else -2
-    cdef double* values = job.values + (pairwise_block(job.data) + PANEL_ROWS) * d
-    shift_rows(job.data, job.thread, others, count, job.origin, values, panel + d * PANEL)
+    cdef double* norms = panel + d * PANEL
+    cdef double* values = job.values + (pairwise_block(data) + PANEL_ROWS) * d
+    shift_rows(data, job.thread, others, count, job.origin, values, norms)
     for j in range(count, PANEL):
         memcpy(values + j * d, values, d * sizeof(double))
-        panel[d * PANEL + j] = panel[d * PANEL]
-    for t in range(d):
-        for j in range(PANEL):
-            panel[t * PANEL + j] = factor * values[j * d + t]
+        norms[j] = norms[0]
     if job.manhattan:
+        _transpose(values, PANEL, d, 1, panel)
         memset(job.unsure, False, job.count)
         memset(job.out, 0, job.count * PANEL * sizeof(double))
-        job.data.kernels.add_differences(job.values, d, job.count, panel, d, True, job.out)
-        return
-    job.data.kernels.pairwise(
-        job.values, job.norms, job.count, panel, d, LEAST, not job.data.cosine, job.out, job.unsure
-    )
+        data.kernels.add_differences(job.values, d, job.count, panel, d, True, job.out)
+    elif d < STRIP_FEATURES:
+        _transpose(values, PANEL, d, -2, panel)
+        data.kernels.pairwise(
+            job.values, job.norms, job.count, panel, d, LEAST, not data.cosine, job.out, job.unsure
+        )
+    else:
+        for j in range(PANEL // STRIP):
+            _transpose(values + j * STRIP * d, STRIP, d, -2, panel + j * STRIP * d)
+        data.kernels.strip_products(job.values, job.count, panel, d, job.out)
+        for j in range(job.count):
+            _complete(job, j, norms, count)
+
+
+cdef inline void _transpose(
+    const double* rows, int64_t count, int64_t d, double factor, double* out
+) noexcept nogil:
+    cdef int64_t t, j
+    for t in range(d):
+        for j in range(count):
+            out[t * count + j] = factor * rows[j * d + t]
 
 
 cdef void _estimate_sparse(Pairwise* job, const int64_t* others, int count) noexcept nogil:
@@ -187,24 +203,23 @@ cdef void _estimate_sparse(Pairwise* job, const int64_t* others, int count) noex
             _sum_savings(&entries, job.panel, out)
         else:
             job.data.kernels.sparse_products(&entries, job.panel, PANEL, out)
-        job.unsure[r] = not _add_norms(out, job.norms[r], job.panel_norms, count)
-        for i in range(count if _is_rooted(job) else 0):
-            out[i] = sqrt(out[i])
+        _complete(job, r, job.panel_norms, count)
     for i in range(1, used):
         job.line_of[job.column_of[i]] = 0
     memset(job.panel, 0, used * PANEL * sizeof(double))
 
 
-cdef inline bint _add_norms(
-    double* out, double norm, const double* others, int count
-) noexcept nogil:
-    """Return whether enough is left of each sum. An empty row has nothing to cancel."""
-    cdef double least = LEAST * norm, doubts = 0
+cdef inline void _complete(Pairwise* job, int64_t r, const double* norms, int count) noexcept nogil:
+    """Turn a row's products into distances. An empty row has nothing to cancel, and is sure."""
+    cdef double norm = job.norms[r], least = LEAST * norm, doubts = 0
+    cdef double* out = job.out + r * PANEL
     cdef int j
     for j in range(count):
-        out[j] += norm + others[j]
+        out[j] += norm + norms[j]
         doubts = doubts if out[j] >= least else 1
-    return doubts == 0
+    job.unsure[r] = doubts != 0
+    for j in range(count if _is_rooted(job) else 0):
+        out[j] = sqrt(out[j])
 
 
 cdef void _sum_savings(const Entries* entries, const double* panel, double* out) noexcept nogil:

@@ -342,6 +342,7 @@ static void check_float64(void) {
 /* Each float64 result of the kernels for pairs of rows and for sparse rows, one after another. */
 enum { PAIRS = (CK_TILE + CK_PANEL_ROWS) * CK_PANEL };
 typedef struct {
+    double by_strips[PAIRS];
     double pairs[PAIRS], across[CK_TILE], down[CK_PANEL], products[CK_PANEL], norm[3];
     uint8_t unsure[CK_TILE + 8];
 } products;
@@ -355,6 +356,7 @@ static void multiply(const ck_kernels *with, const double *panel, ck_entries *en
         norms[r] = distance(rows[r], origin);
     }
     with->pairwise(x, norms, n, panel, d, 0x1p-16, 0, out->pairs, out->unsure);
+    with->strip_products(x, n, panel, d, out->by_strips);
     with->add_panel(out->pairs, n, out->across, out->down);
     with->sparse_products(entries, panel, CK_PANEL, out->products);
     with->long_norm(centers, d, out->norm);
@@ -383,6 +385,11 @@ static void check_products(void) {
             size += fabs(rows[0][i] * panel[columns[i] * CK_PANEL + j]);
         }
         REQUIRE(found.products[j] == product);
+        double by_strips = 0;
+        for (int t = 0; t < d; t++)
+            by_strips = fma(rows[n - 1][t] - origin[t],
+                            panel[(j / CK_STRIP * d + t) * CK_STRIP + j % CK_STRIP], by_strips);
+        REQUIRE(found.by_strips[(n - 1) * CK_PANEL + j] == by_strips);
         REQUIRE(fabs(2 * sparse_scores[j] - product) <= (entries.count + 2) * 0x1p-24 * size);
         REQUIRE(fabs(found.pairs[(n - 1) * CK_PANEL + j] - square) < 1e-6);
     }
@@ -419,10 +426,34 @@ static void check_medoids(void) {
     }
     kernels.tally_swaps(found, clients, k, changes);
     for (int i = 0; i < 4 * CK_PANEL; i++) REQUIRE(changes[i] == plain[i]);
+
+    double least[CK_PANEL], places[CK_PANEL];
+    const double *last = found + (k - 1) * CK_PANEL;
+    uint64_t marks = kernels.mark_below(found, found[5], last);
+    kernels.least_lines(found, k, least, places);
+    for (int r = 0; r < CK_PANEL; r++) {
+        int best = 0;
+        for (int j = 0; j < k; j++)
+            if (found[j * CK_PANEL + r] < found[best * CK_PANEL + r]) best = j;
+        REQUIRE(places[r] == best && least[r] == found[best * CK_PANEL + r]);
+        REQUIRE((marks >> r & 1) == (found[r] < found[5]));
+        REQUIRE((marks >> (CK_PANEL + r) & 1) == (found[r] < last[r]));
+    }
 }
 
 static int is_near(double found, double truth) {
     return fabs(found - truth) <= 1e-11 * truth + 1e-290;
+}
+
+static void check_pulls(const double *pulls, const double *shares, int count) {
+    for (int i = 0; i < k * d; i++) {
+        double pull = 0, size = 0;
+        for (int r = 0; r < count; r++) {
+            double part = shares[i / d * CK_PANEL + r] * (rows[r % n][i % d] - centers[i]);
+            pull += part, size += fabs(part);
+        }
+        REQUIRE(fabs(pulls[i] - pull) <= 1e-14 * size + 1e-290);
+    }
 }
 
 /* In most cases row 0 lies on a centre. */
@@ -454,14 +485,17 @@ static void check_fuzzy(void) {
         }
         REQUIRE(nearest[r] == least && is_near(terms[r], term));
     }
-    for (int i = 0; i < k * d; i++) {
-        double pull = 0, size = 0;
-        for (int r = 0; r < CK_PANEL; r++) {
-            double part = shares[i / d * CK_PANEL + r] * (rows[r % n][i % d] - centers[i]);
-            pull += part, size += fabs(part);
-        }
-        REQUIRE(fabs(pulls[i] - pull) <= 1e-14 * size + 1e-290);
-    }
+    check_pulls(pulls, shares, CK_PANEL);
+
+    if (d < 16 || batch.scaled || batch.type > CK_SINGLES) return;
+    ck_batch wide = batch;
+    wide.count = n < CK_PANEL ? n : CK_PANEL;
+    memset(u, 0, sizeof u), memset(pulls, 0, sizeof pulls);
+    kernels.wide_squares(&wide, centers, k, u);
+    for (int i = 0; i < k * CK_PANEL; i++)
+        REQUIRE(i % CK_PANEL >= wide.count || is_near(u[i], squares[i]));
+    kernels.wide_pulls(&wide, centers, k, shares, pulls);
+    check_pulls(pulls, shares, wide.count);
 }
 
 int main(int argc, char **argv) {

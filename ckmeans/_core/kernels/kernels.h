@@ -48,6 +48,7 @@ typedef struct {
 /* Points in a panel of `pairwise`, and the rows that it takes at a time. */
 #define CK_PANEL 32
 #define CK_PANEL_ROWS 6
+#define CK_STRIP 8
 
 /* A row whose distance counts in the loss of k-medoids, and its two nearest medoids. */
 typedef struct {
@@ -229,6 +230,9 @@ typedef struct {
      * before the root, are above `least` times its norm. Rows are padded to CK_PANEL_ROWS. */
     void (*pairwise)(const double *rows, const double *norms, int64_t count, const double *panel,
                      int64_t d, double least, int root, double *out, uint8_t *unsure);
+    /* The products alone, from a panel that is cut into strips of d x CK_STRIP. */
+    void (*strip_products)(const double *rows, int64_t count, const double *strips, int64_t d,
+                           double *out);
     /* Sum a count x CK_PANEL array both ways. */
     void (*add_panel)(const double *panel, int64_t count, double *row_sums, double *column_sums);
     /* out[r, j] += the squared or `absolute` differences between point r and column j of a

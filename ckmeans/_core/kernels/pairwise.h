@@ -47,6 +47,23 @@ KERNEL void pairwise(const double *rows, const double *norms, int64_t count, con
     while (root && square < end) square = take_root(square);
 }
 
+/* A strip is read in order, so this keeps its speed when a panel outgrows the L2 cache. */
+KERNEL void strip_products(const double *rows, int64_t count, const double *strips, int64_t d,
+                           double *out) {
+#define EACH_PRODUCT \
+    UNROLL for (int r = 0; r < CK_PANEL_ROWS; r++) UNROLL for (int v = 0; v < 2; v++)
+    for (int64_t top = 0; top < count; top += CK_PANEL_ROWS, rows += CK_PANEL_ROWS * d)
+        for (int j = 0; j < CK_PANEL; j += 2 * DOUBLE_LANES) {
+            const double *line = strips + j / CK_STRIP * CK_STRIP * d + j % CK_STRIP;
+            int64_t next = DOUBLE_LANES < CK_STRIP ? DOUBLE_LANES : CK_STRIP * d;
+            pair_sums sums;
+            EACH_PRODUCT sums[r][v] = d_splat(0);
+            for (const double *x = rows; x < rows + d; x++, line += CK_STRIP)
+                EACH_PRODUCT sums[r][v] = d_fma(d_splat(x[r * d]), d_load(line + v * next), sums[r][v]);
+            EACH_PRODUCT d_store(out + (top + r) * CK_PANEL + j + v * DOUBLE_LANES, sums[r][v]);
+        }
+}
+
 /* Eight running sums per row, which are added as a tree. */
 KERNEL void add_panel(const double *panel, int64_t count, double *row_sums, double *column_sums) {
     enum { VECTORS = CK_PANEL / DOUBLE_LANES, EIGHT = 8 / DOUBLE_LANES };

@@ -73,6 +73,7 @@ const ck_kernels TABLE(NAME) = {
     .norms = norms,
     .manhattan = manhattan,
     .pairwise = pairwise,
+    .strip_products = strip_products,
     .add_panel = add_panel,
     .add_differences = add_differences,
     .tally_swaps = tally_swaps,
