@@ -14,6 +14,7 @@ from .base cimport OK, ceil_div, clamp, new_arena, release, status_of, take
 from .data cimport Data, fetch_weights
 from .isa cimport PANEL, TILE, Client
 from .pairwise cimport Pairwise, open_pairwise, pairwise_bytes
+from .rows cimport is_sparse
 from .space cimport (
     MANHATTAN,
     PRECOMPUTED,
@@ -46,7 +47,8 @@ cdef Status open_market(Market* market, Space* space, Arena* arena) noexcept nog
     market.changes = <double*>take(arena, market.most * (space.k + 1LL), sizeof(double))
     if space.metric == PRECOMPUTED:
         return status_of(arena)
-    if size > TRIANGLE_BYTES // 8 or space.data.rows.longest < TRIANGLE_VALUES:
+    cdef bint cheap = space.data.rows.d < TRIANGLE_VALUES and not is_sparse(&space.data.rows)
+    if cheap or size > TRIANGLE_BYTES // 8:
         space.desks = _open_desks(space, SCRATCH_BYTES - 8 * n * vicinity_length(space), arena)
         return status_of(arena)
     cdef Arena briefly = new_arena()

@@ -15,7 +15,7 @@ cdef struct Pairwise:
     int thread
     bint manhattan  # may be set after `open_pairwise`
     const int64_t* rows
-    int64_t count
+    int64_t count  # may be lowered for a panel that needs only the first rows
     double* out  # count x PANEL
 
     double* origin  # this and `values` for dense rows

@@ -29,7 +29,7 @@ ctypedef fused real:
 cdef enum:
     MOST_LINES = 1 << 15  # in a sparse panel, which then takes 8 MiB
     BLOCK_VALUES = 1 << 19  # each panel is read and turned anew for each block
-    LEAST_BLOCKS = 8  # a block that meets itself measures its pairs twice
+    LEAST_BLOCKS = 8  # so that there are tasks for several threads
     STRIP_FEATURES = 1024  # from here on, a panel takes half of a 512 KiB L2 cache (fixes last bits)
 
 

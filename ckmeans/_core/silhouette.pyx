@@ -95,39 +95,45 @@ cdef Status _meet(void* context, int64_t task, int thread) noexcept nogil:
     cdef const Round* job = <Round*>context
     cdef Pairwise* desk = &job.desks[thread]
     cdef int64_t i = task if task <= job.number // 2 else task + (job.number + 1) // 2
-    cdef int64_t top = i * job.block, n = job.ranks.n, panel, left
+    cdef int64_t top = i * job.block, n = job.ranks.n, panel, left, right, above
     cdef int64_t start = (job.number - i + job.blocks) % job.blocks * job.block
     if not _is_mutual(job):
         top, start = job.ranks.first + task * job.block, job.number * job.block
     cdef int64_t stop = min(start + job.block, n)
-    cdef bint both = _is_mutual(job) and start != top
     load_block(desk, job.ranks.row + top, min(job.block, job.ranks.stop - top))
+    above = desk.count if _is_mutual(job) else 0
     for panel in range(ceil_div(stop - start, PANEL)):
         left = start + panel * PANEL
-        measure_panel(desk, job.ranks.row + left, <int>min(stop - left, <int64_t>PANEL))
-        _add_down(job, desk, top, left, min(left + PANEL, stop), both)
-        _add_across(job, desk, top, left, min(left + PANEL, stop))
+        right = min(left + PANEL, stop)
+        if _is_mutual(job) and start == top:  # Later rows meet these in their own panels.
+            above, desk.count = left - top, right - top
+        measure_panel(desk, job.ranks.row + left, <int>(right - left))
+        _add_down(job, desk, top, left, right, above)
+        _add_across(job, desk, top, left, right)
     return OK
 
 
 cdef void _add_down(
-    const Round* job, const Pairwise* desk, int64_t top, int64_t left, int64_t right, bint wanted
+    const Round* job, const Pairwise* desk, int64_t top, int64_t left, int64_t right, int64_t above
 ) noexcept nogil:
-    """Add a panel's distances to the sums of its own rows, and leave those across in `found`."""
+    """Add the first `above` lines to the sums of the panel's rows. Sum all across, into `found`."""
     cdef int64_t first = 0, stop, j
     cdef double[PANEL] sums
     cdef int32_t cluster
-    while first < desk.count:
+    while first < above:
         cluster = job.ranks.cluster[top + first]
-        stop = min(job.ranks.ends[cluster] - top, desk.count)
+        stop = min(job.ranks.ends[cluster] - top, above)
         desk.data.kernels.add_panel(
             desk.out + first * PANEL, stop - first, desk.found + first, sums
         )
-        for j in range(right - left if wanted else 0):
+        for j in range(right - left):
             job.running[left + j] += sums[j]
-        if wanted and top + stop == job.ranks.ends[cluster]:
+        if top + stop == job.ranks.ends[cluster]:
             _finish(job, cluster, left, right)
         first = stop
+    desk.data.kernels.add_panel(
+        desk.out + above * PANEL, desk.count - above, desk.found + above, sums
+    )
 
 
 cdef void _add_across(
