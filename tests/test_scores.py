@@ -47,6 +47,15 @@ def test_silhouettes_follow_the_definition(seed, metric, configure):
     assert_array_equal(metrics.silhouette_samples(given, labels, metric=metric, n_threads=7), found)
 
 
+@pytest.mark.parametrize("form", [np.asfortranarray, sparse.csr_array])
+def test_copies_among_near_copies(form):
+    rng = np.random.default_rng(0)
+    labels = rng.integers(6, size=300)
+    X = rng.random((3, 70))[labels // 2] + 1e-9 * rng.random((4, 70))[rng.integers(4, size=300)]
+    expected = reference.silhouettes(np.sqrt(reference.squared_distances(X, X)), labels)
+    assert_allclose(metrics.silhouette_samples(form(X), labels), expected, atol=1e-10)
+
+
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize(("n", "d"), [(70, 1030), (9, 40_000)])  # in strips, and without a panel
 def test_wide_rows(n, d, form):

@@ -22,6 +22,7 @@ cdef struct Pairwise:
     double* values  # the block's, and after them the panel's
     double* norms
     uint8_t* unsure  # for each row: some of its distances need the definition
+    int32_t twin[MOST_ROWS]  # for each row, an earlier one that has proved equal to it, or -1
     double* panel  # NULL if rows are too wide for one
     double panel_norms[PANEL]
     double* point
@@ -39,6 +40,7 @@ cdef int64_t pairwise_block(const Data* data) noexcept nogil
 cdef int64_t pairwise_bytes(const Data* data) noexcept nogil
 cdef void open_pairwise(Pairwise* job, const Data* data, int thread, Arena* arena) noexcept nogil
 cdef void load_block(Pairwise* job, const int64_t* rows, int64_t count) noexcept nogil
+cdef void forget_twins(Pairwise* job) noexcept nogil
 cdef void measure_panel(Pairwise* job, const int64_t* others, int count) noexcept nogil
 cdef void shift_rows(
     const Data* data,

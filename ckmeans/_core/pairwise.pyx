@@ -30,7 +30,7 @@ cdef enum:
     MOST_LINES = 1 << 15  # in a sparse panel, which then takes 8 MiB
     BLOCK_VALUES = 1 << 19  # each panel is read and turned anew for each block
     LEAST_BLOCKS = 8  # so that there are tasks for several threads
-    STRIP_FEATURES = 1024  # from here on, a panel takes half of a 512 KiB L2 cache (fixes last bits)
+    STRIP_FEATURES = 1024  # a panel then takes half of a 512 KiB L2 cache (fixes last bits)
 
 
 cdef int64_t pairwise_block(const Data* data) noexcept nogil:
@@ -60,7 +60,7 @@ cdef void open_pairwise(Pairwise* job, const Data* data, int thread, Arena* aren
     job.norms = <double*>take_zeros(arena, rows, sizeof(double))
     job.unsure = <uint8_t*>take(arena, rows, 1)
     job.point = <double*>take_zeros(arena, data.pitch, sizeof(double))
-    job.listed = <int64_t*>take(arena, 2 * rows, sizeof(int64_t))
+    job.listed = <int64_t*>take(arena, rows, sizeof(int64_t))
     job.found = <double*>take(arena, rows, sizeof(double))
     if job.capacity:
         job.panel = <double*>take_zeros(arena, job.capacity * PANEL, sizeof(double))
@@ -78,6 +78,7 @@ cdef void load_block(Pairwise* job, const int64_t* rows, int64_t count) noexcept
     cdef Entries entries
     cdef int64_t r
     job.rows, job.count = rows, count
+    forget_twins(job)
     if is_sparse(&data.rows):
         for r in range(count):
             job.norms[r] = _load_sparse(job, rows[r], &entries)
@@ -87,6 +88,11 @@ cdef void load_block(Pairwise* job, const int64_t* rows, int64_t count) noexcept
             shift_rows(data, job.thread, rows, 1, job.origin, job.origin, job.norms)
         prefetch_rows(&data.rows, rows, count)
         shift_rows(data, job.thread, rows, count, job.origin, job.values, job.norms)
+
+
+cdef void forget_twins(Pairwise* job) noexcept nogil:
+    """A task that keeps the last one's block calls this, so that threads have no effect."""
+    memset(job.twin, -1, sizeof(job.twin))
 
 
 cdef double _load_sparse(const Pairwise* job, int64_t row, Entries* entries) noexcept nogil:
@@ -255,28 +261,40 @@ cdef int32_t _scatter(Pairwise* job, const int64_t* others, int count) noexcept 
 
 
 cdef void _settle(Pairwise* job, const int64_t* others, int count) noexcept nogil:
-    cdef const Data* data = job.data
-    cdef int64_t* places = job.listed + job.count
-    cdef int64_t r, j, i, size, n_unsure = 0
     cdef int[MOST_ROWS] unsure
-    cdef double* entry
-    for r in range(job.count if memchr(job.unsure, True, job.count) != NULL else 0):
-        unsure[n_unsure] = <int>r
-        n_unsure += job.unsure[r]
-    for j in range(count if n_unsure else 0):
-        size = 0
-        for i in range(n_unsure):
-            r = unsure[i]
-            entry = job.out + r * PANEL + j
-            if _square(job, entry[0]) > 2 * LEAST * job.norms[r]:
-                continue
-            entry[0] = 0 if job.rows[r] == others[j] else 2
-            job.listed[size], places[size] = job.rows[r], r
-            size += job.rows[r] != others[j] and not is_blank(data, others[j])
-        if size:
-            _define(job, others[j], size)
-        for r in range(size):
-            job.out[places[r] * PANEL + j] = sqrt(job.found[r]) if _is_rooted(job) else job.found[r]
+    cdef int n_unsure = 0, r, j
+    if memchr(job.unsure, True, job.count) == NULL:
+        return
+    for r in range(job.count):
+        unsure[n_unsure] = r
+        n_unsure += job.unsure[r] != 0 and job.twin[r] < 0
+    for j in range(count):
+        _settle_column(job, others[j], unsure, n_unsure, job.out + j)
+    for r in range(job.count):
+        if job.unsure[r] and job.twin[r] >= 0:
+            memcpy(job.out + r * PANEL, job.out + job.twin[r] * PANEL, PANEL * sizeof(double))
+
+
+cdef void _settle_column(
+    Pairwise* job, int64_t other, const int* unsure, int n_unsure, double* column
+) noexcept nogil:
+    """Rows at distance 0 from the other are twins, of which only the first is measured again."""
+    cdef int[MOST_ROWS] places
+    cdef int size = 0, first = -1, i, r
+    for i in range(n_unsure):
+        r = unsure[i]
+        if job.twin[r] >= 0 or _square(job, column[r * PANEL]) > 2 * LEAST * job.norms[r]:
+            continue
+        column[r * PANEL] = 0 if job.rows[r] == other else 2
+        job.listed[size], places[size] = job.rows[r], r
+        size += job.rows[r] != other and not is_blank(job.data, other)
+    if size:
+        _define(job, other, size)
+    for i in range(size):
+        column[places[i] * PANEL] = sqrt(job.found[i]) if _is_rooted(job) else job.found[i]
+        if job.found[i] == 0:
+            job.twin[places[i]] = first
+            first = places[i] if first < 0 else first
 
 
 cdef void _define(Pairwise* job, int64_t other, int64_t size) noexcept nogil:

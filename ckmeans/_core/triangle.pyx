@@ -3,7 +3,7 @@
 from .base cimport OK, ceil_div, status_of, take
 from .data cimport distance_cost, list_rows
 from .isa cimport PANEL
-from .pairwise cimport load_block, measure_panel, pairwise_block
+from .pairwise cimport forget_twins, load_block, measure_panel, pairwise_block
 from .team cimport parallel_for
 
 
@@ -39,6 +39,7 @@ cdef Status _fill_square(void* context, int64_t task, int thread) noexcept nogil
         return OK
     if desk.rows != job.rows + left:
         load_block(desk, job.rows + left, min(job.block, job.n - left))
+    forget_twins(desk)
     while top < stop:
         width = min(stop - top, <int64_t>PANEL)
         desk.count = min(job.block, top + width - left)  # The rest lie beyond the diagonal.

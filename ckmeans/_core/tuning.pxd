@@ -18,7 +18,7 @@ cdef enum:
     # Asking whether to cancel takes the GIL, which a busy thread holds for 5 ms.
     POLL_MS = 100
 
-    # From this many values in a row, k-medoids is faster if it keeps the distances.
+    # With sparse rows, or from this many features, k-medoids is faster if it keeps the distances.
     TRIANGLE_VALUES = 32
     # An entry in its lists of near rows, with its share of making them (fixes last bits).
     VICINITY_NS = 10

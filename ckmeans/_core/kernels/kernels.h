@@ -244,7 +244,7 @@ typedef struct {
      * of lines 0 and 1 + j. */
     void (*tally_swaps)(const double *distances, const ck_client *clients, int64_t count,
                         double *changes);
-    /* The least entry in each column of a count x CK_PANEL array, and the first line that has it. */
+    /* The least entry in each column of a count x CK_PANEL array, and its first line. */
     void (*least_lines)(const double *lines, int64_t count, double *least, double *places);
     /* Bit j: line[j] < limit. Bit CK_PANEL + j: line[j] < limits[j]. */
     uint64_t (*mark_below)(const double *line, double limit, const double *limits);

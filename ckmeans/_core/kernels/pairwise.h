@@ -59,7 +59,8 @@ KERNEL void strip_products(const double *rows, int64_t count, const double *stri
             pair_sums sums;
             EACH_PRODUCT sums[r][v] = d_splat(0);
             for (const double *x = rows; x < rows + d; x++, line += CK_STRIP)
-                EACH_PRODUCT sums[r][v] = d_fma(d_splat(x[r * d]), d_load(line + v * next), sums[r][v]);
+                EACH_PRODUCT sums[r][v] =
+                    d_fma(d_splat(x[r * d]), d_load(line + v * next), sums[r][v]);
             EACH_PRODUCT d_store(out + (top + r) * CK_PANEL + j + v * DOUBLE_LANES, sums[r][v]);
         }
 }

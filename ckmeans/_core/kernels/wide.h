@@ -1,5 +1,5 @@
 /* The distances and pulls of fuzzy c-means for wide rows, which are read as they lie: a feature is
- * in each lane. A last vector that is not whole begins earlier, and clears the lanes that repeat. */
+ * in each lane. A last, partial vector begins earlier, and clears the lanes that repeat. */
 enum { WIDE_SQUARES = 256, WIDE_PULLS = 64 }; /* features that stay in the L1 cache */
 
 /* Clear the first `repeated` lanes, if any. */
@@ -42,7 +42,8 @@ INLINE void wide_squares_as(const ck_batch *batch, const double *centers, int64_
                 for (int r = 0; r < batch->count; r += 2) {
                     row_view rows[] = {view(batch, r, kind),
                                        view(batch, r + (r + 1 < batch->count), kind)};
-                    add_wide_squares(rows, centers + j * d, d, size, t, stop, out + j * CK_PANEL + r);
+                    add_wide_squares(rows, centers + j * d, d, size, t, stop,
+                                     out + j * CK_PANEL + r);
                 }
     }
 }
