@@ -21,7 +21,8 @@ cdef enum:
     # With sparse rows, or from this many features, k-medoids is faster if it keeps the distances.
     TRIANGLE_VALUES = 32
     # An entry in its lists of near rows, with its share of making them (fixes last bits).
-    VICINITY_NS = 10
+    # Lists just lose on a mixture of 3,200 x 64 at k = 12, and win on 2,000 x 8 at k = 100.
+    VICINITY_NS = 17
 
     # Sorting one row by cluster, and reading it out of order.
     SORT_NS = 4

@@ -41,9 +41,9 @@ cdef int64_t vicinity_length(const Space* space) noexcept nogil:
     if space.triangle != NULL:
         room = min(room, KEPT_BYTES - 8 * triangle_size(n))
     cdef int64_t length = min(WANTED_CLUSTERS * n // space.k + SPARE_ENTRIES, room // 16 // n)
-    if length < max(LEAST_CLUSTERS * n // space.k, <int64_t>SPARE_ENTRIES):
+    if not max(LEAST_CLUSTERS * n // space.k, <int64_t>SPARE_ENTRIES) <= length < n:
         return 0
-    return length if length * VICINITY_NS < n * estimate_cost(space) and length < n else 0
+    return length if (length - SPARE_ENTRIES) * VICINITY_NS < n * estimate_cost(space) else 0
 
 
 cdef Status find_vicinity(
