@@ -47,9 +47,20 @@ def test_silhouettes_follow_the_definition(seed, metric, configure):
     assert_array_equal(metrics.silhouette_samples(given, labels, metric=metric, n_threads=7), found)
 
 
+@pytest.mark.parametrize("form", [np.asfortranarray, sparse.csr_array])
+def test_copies_among_near_copies(form):
+    rng = np.random.default_rng(0)
+    labels = rng.integers(6, size=300)
+    X = rng.random((3, 70))[labels // 2] + 1e-9 * rng.random((4, 70))[rng.integers(4, size=300)]
+    expected = reference.silhouettes(np.sqrt(reference.squared_distances(X, X)), labels)
+    assert_allclose(metrics.silhouette_samples(form(X), labels), expected, atol=1e-10)
+
+
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
-def test_rows_too_wide_for_a_panel(form):
-    X, labels = np.random.default_rng(0).random((9, 40_000)), np.arange(9) % 2
+@pytest.mark.parametrize(("n", "d"), [(70, 1030), (9, 40_000)])  # in strips, and without a panel
+def test_wide_rows(n, d, form):
+    X, labels = np.random.default_rng(0).random((n, d)), np.arange(n) % 2
+    X[4] = X[3] + 1e-9
     distances = np.linalg.norm(X[:, None] - X, axis=2)
     expected = reference.silhouettes(distances, labels)
     assert_allclose(metrics.silhouette_samples(form(X), labels), expected, atol=1e-12)

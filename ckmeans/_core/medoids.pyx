@@ -27,16 +27,17 @@ from .base cimport (
 )
 from .data cimport Data, tile_weights
 from .isa cimport TILE, Client
-from .offers cimport Clients, Market, Offer, make_offers, open_market
+from .offers cimport Market, Offer, list_candidates, make_offers, open_market
 from .pam cimport faster_pam, rank_clients
 from .random cimport Random, new_random
 from .seeding cimport PLUSPLUS, Seeding, choose_rows
-from .space cimport label_rows, place
+from .space cimport Clients, label_rows, place
 from .urn cimport Urn, draw, draw_distinct, open_urn, weigh_urn
 
 
 # These fix the result. benchmarks/variants.py measures the loss and the time that they give.
 cdef enum:
+    ROWS_PER_TRIAL = 3  # with fewer in a cluster, k-means++ would take longer than the search
     SMALL_BASE = 512  # draws for the small sample,
     SMALL_EACH = 24  # and further ones for each cluster
     WORTHWHILE = 4  # with fewer rows than this many small samples, the stages save nothing
@@ -78,15 +79,17 @@ cdef Status fit_medoids(Space* space, Plan* plan) noexcept nogil:
         status = status or (_sample_clients(&job, large) if 2 * large < n else _all_clients(&job))
         status = status or faster_pam(&job.market, job.shortlist, job.listed, &plan.passes)
     if not plan.sampled:
-        status = status or _all_clients(&job) or faster_pam(&job.market, NULL, n, &plan.passes)
-    space.triangle = NULL
+        status = status or _all_clients(&job) or list_candidates(&job.market, &job.arena)
+        status = status or faster_pam(&job.market, NULL, n, &plan.passes)
+    space.triangle, space.desks = NULL, NULL
     release(&job.arena)
     return status
 
 
 cdef Status _start(Space* space, const Plan* plan, Random* random) noexcept nogil:
     cdef Arena arena = new_arena()
-    cdef Seeding seeding = Seeding(PLUSPLUS, plan.trials, 0, 0)
+    cdef int64_t trials = clamp(space.data.rows.n // space.k // ROWS_PER_TRIAL, 1, plan.trials)
+    cdef Seeding seeding = Seeding(PLUSPLUS, trials, 0, 0)
     cdef Status status = OK
     cdef Urn urn
     cdef int32_t j

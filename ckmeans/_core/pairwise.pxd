@@ -13,15 +13,16 @@ cdef enum:
 cdef struct Pairwise:
     const Data* data
     int thread
-    bint manhattan  # off, unless set after `open_pairwise`
+    bint manhattan  # may be set after `open_pairwise`
     const int64_t* rows
-    int64_t count
+    int64_t count  # may be lowered for a panel that needs only the first rows
     double* out  # count x PANEL
 
     double* origin  # this and `values` for dense rows
     double* values  # the block's, and after them the panel's
     double* norms
     uint8_t* unsure  # for each row: some of its distances need the definition
+    int32_t twin[MOST_ROWS]  # for each row, an earlier one that has proved equal to it, or -1
     double* panel  # NULL if rows are too wide for one
     double panel_norms[PANEL]
     double* point
@@ -39,6 +40,7 @@ cdef int64_t pairwise_block(const Data* data) noexcept nogil
 cdef int64_t pairwise_bytes(const Data* data) noexcept nogil
 cdef void open_pairwise(Pairwise* job, const Data* data, int thread, Arena* arena) noexcept nogil
 cdef void load_block(Pairwise* job, const int64_t* rows, int64_t count) noexcept nogil
+cdef void forget_twins(Pairwise* job) noexcept nogil
 cdef void measure_panel(Pairwise* job, const int64_t* others, int count) noexcept nogil
 cdef void shift_rows(
     const Data* data,

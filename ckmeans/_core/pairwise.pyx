@@ -15,7 +15,7 @@ from .base cimport clamp, take, take_zeros
 from .centers cimport NORM, read_center
 from .data cimport fetch_entries, fetch_floats, is_blank, lone_row
 from .distances cimport pair_distances
-from .isa cimport OF_DOUBLES, OF_SINGLES, PANEL_ROWS, Batch, Entries
+from .isa cimport OF_DOUBLES, OF_SINGLES, PANEL_ROWS, STRIP, Batch, Entries
 from .manhattan cimport manhattan_distances, manhattan_norm
 from .rows cimport is_sparse, prefetch_rows
 
@@ -28,12 +28,15 @@ ctypedef fused real:
 
 cdef enum:
     MOST_LINES = 1 << 15  # in a sparse panel, which then takes 8 MiB
-    BLOCK_VALUES = 1 << 17
+    BLOCK_VALUES = 1 << 19  # each panel is read and turned anew for each block
+    LEAST_BLOCKS = 8  # so that there are tasks for several threads
+    STRIP_FEATURES = 1024  # a panel then takes half of a 512 KiB L2 cache (fixes last bits)
 
 
 cdef int64_t pairwise_block(const Data* data) noexcept nogil:
     """The most rows in a block: whole panels. It depends on X alone."""
-    return PANEL * clamp(BLOCK_VALUES // PANEL // (data.rows.longest + 1), 2, MOST_ROWS // PANEL)
+    cdef int64_t rows = min(BLOCK_VALUES // (data.rows.longest + 1), data.rows.n // LEAST_BLOCKS)
+    return PANEL * clamp((rows + PANEL // 2) // PANEL, 2, MOST_ROWS // PANEL)
 
 
 cdef inline int64_t _lines(const Data* data) noexcept nogil:
@@ -51,12 +54,13 @@ cdef int64_t pairwise_bytes(const Data* data) noexcept nogil:
 cdef void open_pairwise(Pairwise* job, const Data* data, int thread, Arena* arena) noexcept nogil:
     cdef int64_t rows = pairwise_block(data) + PANEL_ROWS, d = data.rows.d
     job.data, job.thread, job.capacity, job.panel = data, thread, _lines(data), NULL
-    job.manhattan = False
+    job.manhattan = d == 1 and not data.cosine  # It is then the Euclidean distance, without a root.
+    job.rows = NULL
     job.out = <double*>take_zeros(arena, rows * PANEL, sizeof(double))
     job.norms = <double*>take_zeros(arena, rows, sizeof(double))
     job.unsure = <uint8_t*>take(arena, rows, 1)
     job.point = <double*>take_zeros(arena, data.pitch, sizeof(double))
-    job.listed = <int64_t*>take(arena, 2 * rows, sizeof(int64_t))
+    job.listed = <int64_t*>take(arena, rows, sizeof(int64_t))
     job.found = <double*>take(arena, rows, sizeof(double))
     if job.capacity:
         job.panel = <double*>take_zeros(arena, job.capacity * PANEL, sizeof(double))
@@ -74,6 +78,7 @@ cdef void load_block(Pairwise* job, const int64_t* rows, int64_t count) noexcept
     cdef Entries entries
     cdef int64_t r
     job.rows, job.count = rows, count
+    forget_twins(job)
     if is_sparse(&data.rows):
         for r in range(count):
             job.norms[r] = _load_sparse(job, rows[r], &entries)
@@ -83,6 +88,11 @@ cdef void load_block(Pairwise* job, const int64_t* rows, int64_t count) noexcept
             shift_rows(data, job.thread, rows, 1, job.origin, job.origin, job.norms)
         prefetch_rows(&data.rows, rows, count)
         shift_rows(data, job.thread, rows, count, job.origin, job.values, job.norms)
+
+
+cdef void forget_twins(Pairwise* job) noexcept nogil:
+    """A task that keeps the last one's block calls this, so that threads have no effect."""
+    memset(job.twin, -1, sizeof(job.twin))
 
 
 cdef double _load_sparse(const Pairwise* job, int64_t row, Entries* entries) noexcept nogil:
@@ -147,25 +157,40 @@ cdef void measure_panel(Pairwise* job, const int64_t* others, int count) noexcep
 
 
 cdef void _estimate_dense(Pairwise* job, const int64_t* others, int count) noexcept nogil:
-    cdef int64_t d = job.data.rows.d, j, t
+    cdef const Data* data = job.data
+    cdef int64_t d = data.rows.d, j
     cdef double* panel = job.panel
-    cdef double factor = 1 if job.manhattan else -2
-    cdef double* values = job.values + (pairwise_block(job.data) + PANEL_ROWS) * d
-    shift_rows(job.data, job.thread, others, count, job.origin, values, panel + d * PANEL)
+    cdef double* norms = panel + d * PANEL
+    cdef double* values = job.values + (pairwise_block(data) + PANEL_ROWS) * d
+    shift_rows(data, job.thread, others, count, job.origin, values, norms)
     for j in range(count, PANEL):
         memcpy(values + j * d, values, d * sizeof(double))
-        panel[d * PANEL + j] = panel[d * PANEL]
-    for t in range(d):
-        for j in range(PANEL):
-            panel[t * PANEL + j] = factor * values[j * d + t]
+        norms[j] = norms[0]
     if job.manhattan:
+        _transpose(values, PANEL, d, 1, panel)
         memset(job.unsure, False, job.count)
         memset(job.out, 0, job.count * PANEL * sizeof(double))
-        job.data.kernels.add_differences(job.values, d, job.count, panel, d, True, job.out)
-        return
-    job.data.kernels.pairwise(
-        job.values, job.norms, job.count, panel, d, LEAST, not job.data.cosine, job.out, job.unsure
-    )
+        data.kernels.add_differences(job.values, d, job.count, panel, d, True, job.out)
+    elif d < STRIP_FEATURES:
+        _transpose(values, PANEL, d, -2, panel)
+        data.kernels.pairwise(
+            job.values, job.norms, job.count, panel, d, LEAST, not data.cosine, job.out, job.unsure
+        )
+    else:
+        for j in range(PANEL // STRIP):
+            _transpose(values + j * STRIP * d, STRIP, d, -2, panel + j * STRIP * d)
+        data.kernels.strip_products(job.values, job.count, panel, d, job.out)
+        for j in range(job.count):
+            _complete(job, j, norms, count)
+
+
+cdef inline void _transpose(
+    const double* rows, int64_t count, int64_t d, double factor, double* out
+) noexcept nogil:
+    cdef int64_t t, j
+    for t in range(d):
+        for j in range(count):
+            out[t * count + j] = factor * rows[j * d + t]
 
 
 cdef void _estimate_sparse(Pairwise* job, const int64_t* others, int count) noexcept nogil:
@@ -184,24 +209,23 @@ cdef void _estimate_sparse(Pairwise* job, const int64_t* others, int count) noex
             _sum_savings(&entries, job.panel, out)
         else:
             job.data.kernels.sparse_products(&entries, job.panel, PANEL, out)
-        job.unsure[r] = not _add_norms(out, job.norms[r], job.panel_norms, count)
-        for i in range(count if _is_rooted(job) else 0):
-            out[i] = sqrt(out[i])
+        _complete(job, r, job.panel_norms, count)
     for i in range(1, used):
         job.line_of[job.column_of[i]] = 0
     memset(job.panel, 0, used * PANEL * sizeof(double))
 
 
-cdef inline bint _add_norms(
-    double* out, double norm, const double* others, int count
-) noexcept nogil:
-    """Return whether enough is left of each sum. An empty row has nothing to cancel."""
-    cdef double least = LEAST * norm, doubts = 0
+cdef inline void _complete(Pairwise* job, int64_t r, const double* norms, int count) noexcept nogil:
+    """Turn a row's products into distances. An empty row has nothing to cancel, and is sure."""
+    cdef double norm = job.norms[r], least = LEAST * norm, doubts = 0
+    cdef double* out = job.out + r * PANEL
     cdef int j
     for j in range(count):
-        out[j] += norm + others[j]
+        out[j] += norm + norms[j]
         doubts = doubts if out[j] >= least else 1
-    return doubts == 0
+    job.unsure[r] = doubts != 0
+    for j in range(count if _is_rooted(job) else 0):
+        out[j] = sqrt(out[j])
 
 
 cdef void _sum_savings(const Entries* entries, const double* panel, double* out) noexcept nogil:
@@ -237,28 +261,40 @@ cdef int32_t _scatter(Pairwise* job, const int64_t* others, int count) noexcept 
 
 
 cdef void _settle(Pairwise* job, const int64_t* others, int count) noexcept nogil:
-    cdef const Data* data = job.data
-    cdef int64_t* places = job.listed + job.count
-    cdef int64_t r, j, i, size, n_unsure = 0
     cdef int[MOST_ROWS] unsure
-    cdef double* entry
-    for r in range(job.count if memchr(job.unsure, True, job.count) != NULL else 0):
-        unsure[n_unsure] = <int>r
-        n_unsure += job.unsure[r]
-    for j in range(count if n_unsure else 0):
-        size = 0
-        for i in range(n_unsure):
-            r = unsure[i]
-            entry = job.out + r * PANEL + j
-            if _square(job, entry[0]) > 2 * LEAST * job.norms[r]:
-                continue
-            entry[0] = 0 if job.rows[r] == others[j] else 2
-            job.listed[size], places[size] = job.rows[r], r
-            size += job.rows[r] != others[j] and not is_blank(data, others[j])
-        if size:
-            _define(job, others[j], size)
-        for r in range(size):
-            job.out[places[r] * PANEL + j] = sqrt(job.found[r]) if _is_rooted(job) else job.found[r]
+    cdef int n_unsure = 0, r, j
+    if memchr(job.unsure, True, job.count) == NULL:
+        return
+    for r in range(job.count):
+        unsure[n_unsure] = r
+        n_unsure += job.unsure[r] != 0 and job.twin[r] < 0
+    for j in range(count):
+        _settle_column(job, others[j], unsure, n_unsure, job.out + j)
+    for r in range(job.count):
+        if job.unsure[r] and job.twin[r] >= 0:
+            memcpy(job.out + r * PANEL, job.out + job.twin[r] * PANEL, PANEL * sizeof(double))
+
+
+cdef void _settle_column(
+    Pairwise* job, int64_t other, const int* unsure, int n_unsure, double* column
+) noexcept nogil:
+    """Rows at distance 0 from the other are twins, of which only the first is measured again."""
+    cdef int[MOST_ROWS] places
+    cdef int size = 0, first = -1, i, r
+    for i in range(n_unsure):
+        r = unsure[i]
+        if job.twin[r] >= 0 or _square(job, column[r * PANEL]) > 2 * LEAST * job.norms[r]:
+            continue
+        column[r * PANEL] = 0 if job.rows[r] == other else 2
+        job.listed[size], places[size] = job.rows[r], r
+        size += job.rows[r] != other and not is_blank(job.data, other)
+    if size:
+        _define(job, other, size)
+    for i in range(size):
+        column[places[i] * PANEL] = sqrt(job.found[i]) if _is_rooted(job) else job.found[i]
+        if job.found[i] == 0:
+            job.twin[places[i]] = first
+            first = places[i] if first < 0 else first
 
 
 cdef void _define(Pairwise* job, int64_t other, int64_t size) noexcept nogil:

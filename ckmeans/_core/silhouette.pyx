@@ -10,6 +10,7 @@ that block are not kept. Over all rows this measures each pair twice, but needs 
 """
 
 from libc.math cimport INFINITY
+from libc.string cimport memcpy, memset
 
 from .base cimport (
     NOT_FINITE,
@@ -73,7 +74,8 @@ cdef Status silhouette_sums(Data* data, Ranks ranks) noexcept nogil:
     for i in range(asked if status == OK else 0):
         cluster = _entered_midway(&job, i)
         if cluster >= 0:
-            _conclude(&ranks, i, cluster, job.opening[i] + job.running[i])
+            job.running[i] += job.opening[i]
+            _conclude(&ranks, i, i + 1, cluster, job.running)
     release(&arena)
     return status
 
@@ -93,39 +95,45 @@ cdef Status _meet(void* context, int64_t task, int thread) noexcept nogil:
     cdef const Round* job = <Round*>context
     cdef Pairwise* desk = &job.desks[thread]
     cdef int64_t i = task if task <= job.number // 2 else task + (job.number + 1) // 2
-    cdef int64_t top = i * job.block, n = job.ranks.n, panel, left
+    cdef int64_t top = i * job.block, n = job.ranks.n, panel, left, right, above
     cdef int64_t start = (job.number - i + job.blocks) % job.blocks * job.block
     if not _is_mutual(job):
         top, start = job.ranks.first + task * job.block, job.number * job.block
     cdef int64_t stop = min(start + job.block, n)
-    cdef bint both = _is_mutual(job) and start != top
     load_block(desk, job.ranks.row + top, min(job.block, job.ranks.stop - top))
+    above = desk.count if _is_mutual(job) else 0
     for panel in range(ceil_div(stop - start, PANEL)):
         left = start + panel * PANEL
-        measure_panel(desk, job.ranks.row + left, <int>min(stop - left, <int64_t>PANEL))
-        _add_down(job, desk, top, left, min(left + PANEL, stop), both)
-        _add_across(job, desk, top, left, min(left + PANEL, stop))
+        right = min(left + PANEL, stop)
+        if _is_mutual(job) and start == top:  # Later rows meet these in their own panels.
+            above, desk.count = left - top, right - top
+        measure_panel(desk, job.ranks.row + left, <int>(right - left))
+        _add_down(job, desk, top, left, right, above)
+        _add_across(job, desk, top, left, right)
     return OK
 
 
 cdef void _add_down(
-    const Round* job, const Pairwise* desk, int64_t top, int64_t left, int64_t right, bint wanted
+    const Round* job, const Pairwise* desk, int64_t top, int64_t left, int64_t right, int64_t above
 ) noexcept nogil:
-    """Add a panel's distances to the sums of its own rows, and leave those across in `found`."""
+    """Add the first `above` lines to the sums of the panel's rows. Sum all across, into `found`."""
     cdef int64_t first = 0, stop, j
     cdef double[PANEL] sums
     cdef int32_t cluster
-    while first < desk.count:
+    while first < above:
         cluster = job.ranks.cluster[top + first]
-        stop = min(job.ranks.ends[cluster] - top, desk.count)
+        stop = min(job.ranks.ends[cluster] - top, above)
         desk.data.kernels.add_panel(
             desk.out + first * PANEL, stop - first, desk.found + first, sums
         )
-        for j in range(right - left if wanted else 0):
+        for j in range(right - left):
             job.running[left + j] += sums[j]
-        if wanted and top + stop == job.ranks.ends[cluster]:
+        if top + stop == job.ranks.ends[cluster]:
             _finish(job, cluster, left, right)
         first = stop
+    desk.data.kernels.add_panel(
+        desk.out + above * PANEL, desk.count - above, desk.found + above, sums
+    )
 
 
 cdef void _add_across(
@@ -152,14 +160,12 @@ cdef void _add_across(
 
 cdef void _finish(const Round* job, int32_t cluster, int64_t start, int64_t stop) noexcept nogil:
     """These rows, of one block, have now met the cluster's last row."""
-    cdef bint partly = cluster == _entered_midway(job, start)
-    cdef int64_t i
-    for i in range(start - job.ranks.first, stop - job.ranks.first):
-        if partly:
-            job.opening[i] = job.running[i]
-        else:
-            _conclude(&job.ranks, i, cluster, job.running[i])
-        job.running[i] = 0
+    cdef int64_t first = start - job.ranks.first, count = stop - start
+    if cluster == _entered_midway(job, start):
+        memcpy(job.opening + first, job.running + first, count * sizeof(double))
+    else:
+        _conclude(&job.ranks, first, first + count, cluster, job.running)
+    memset(job.running + first, 0, count * sizeof(double))
 
 
 cdef inline int32_t _entered_midway(const Round* job, int64_t i) noexcept nogil:
@@ -170,11 +176,17 @@ cdef inline int32_t _entered_midway(const Round* job, int64_t i) noexcept nogil:
 
 
 cdef inline void _conclude(
-    const Ranks* ranks, int64_t i, int32_t cluster, double total
+    const Ranks* ranks, int64_t start, int64_t stop, int32_t cluster, const double* totals
 ) noexcept nogil:
-    """`i` counts from `ranks.first`."""
-    cdef double size = ranks.ends[cluster] - (ranks.ends[cluster - 1] if cluster else 0)
-    if ranks.cluster[ranks.first + i] == cluster:
-        ranks.own[i] = total
-    else:
-        ranks.other[i] = min(ranks.other[i], total / size)
+    """Take in some rows' sums over a whole cluster. Rows count from `ranks.first`."""
+    cdef int64_t begin = ranks.ends[cluster - 1] if cluster else 0, end = ranks.ends[cluster], i
+    cdef int64_t low = clamp(begin - ranks.first, start, stop)
+    cdef int64_t high = clamp(end - ranks.first, start, stop)
+    cdef double size = end - begin
+    cdef double* other = ranks.other
+    for i in range(start, low):
+        other[i] = min(other[i], totals[i] / size)
+    for i in range(low, high):
+        ranks.own[i] = totals[i]
+    for i in range(high, stop):
+        other[i] = min(other[i], totals[i] / size)

@@ -22,8 +22,11 @@ cdef enum:
     # Asking whether to cancel takes the GIL, which a busy thread holds for 5 ms.
     POLL_MS = 100
 
-    # From this many values in a row, k-medoids is faster if it keeps the distances.
+    # With sparse rows, or from this many features, k-medoids is faster if it keeps the distances.
     TRIANGLE_VALUES = 32
+    # An entry in its lists of near rows, with its share of making them (fixes last bits).
+    # Lists just lose on a mixture of 3,200 x 64 at k = 12, and win on 2,000 x 8 at k = 100.
+    VICINITY_NS = 17
 
     # Sorting one row by cluster, and reading it out of order.
     SORT_NS = 4
@@ -51,6 +54,8 @@ cdef enum:
     POOL_BYTES = 12 << 20  # k-means++ marks beyond 4 bytes per row (fixes draws)
     NEARBY_ENTRIES = 1 << 19  # in all lists of nearby centres, at 12 bytes
     TRIANGLE_BYTES = 32 << 20  # the distances that k-medoids keeps (fixes their last bits)
+    VICINITY_BYTES = 32 << 20  # its lists of near rows, at 16 bytes an entry (likewise)
+    KEPT_BYTES = 44 << 20  # the two together, which then need no scratch (likewise)
     PARTIAL_SUMS = 1 << 18  # entries in all partial sums, at 24 bytes (fixes order)
 
     # A slab's moved rows are read again, at best from each thread's share of the L3 cache,
@@ -186,9 +191,9 @@ cdef inline double basis_cost(int64_t d, int64_t directions) noexcept nogil:
 
 # Fuzzy c-means.
 cdef enum:
-    FUZZY_FEATURES = 64  # in a panel, which then takes half of a 32 KiB L1 cache
     FUZZY_AHEAD = 8  # entries of a sparse row, whose sums are fetched into the cache
     # These fix the order of the sums.
+    FUZZY_FEATURES = 32  # the most that are turned into a panel; wider rows are read as they lie
     FUZZY_MOST_PARTS = 64
     FUZZY_LEAST_PARTS = 4  # as far as there are rows for them
     FUZZY_PART_ROWS = 256  # the fewest that make up for clearing and merging a part

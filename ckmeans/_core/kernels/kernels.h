@@ -48,6 +48,7 @@ typedef struct {
 /* Points in a panel of `pairwise`, and the rows that it takes at a time. */
 #define CK_PANEL 32
 #define CK_PANEL_ROWS 6
+#define CK_STRIP 8
 
 /* A row whose distance counts in the loss of k-medoids, and its two nearest medoids. */
 typedef struct {
@@ -239,6 +240,9 @@ typedef struct {
      * before the root, are above `least` times its norm. Rows are padded to CK_PANEL_ROWS. */
     void (*pairwise)(const double *rows, const double *norms, int64_t count, const double *panel,
                      int64_t d, double least, int root, double *out, uint8_t *unsure);
+    /* The products alone, from a panel that is cut into strips of d x CK_STRIP. */
+    void (*strip_products)(const double *rows, int64_t count, const double *strips, int64_t d,
+                           double *out);
     /* Sum a count x CK_PANEL array both ways. */
     void (*add_panel)(const double *panel, int64_t count, double *row_sums, double *column_sums);
     /* out[r, j] += the squared or `absolute` differences between point r and column j of a
@@ -250,6 +254,10 @@ typedef struct {
      * of lines 0 and 1 + j. */
     void (*tally_swaps)(const double *distances, const ck_client *clients, int64_t count,
                         double *changes);
+    /* The least entry in each column of a count x CK_PANEL array, and its first line. */
+    void (*least_lines)(const double *lines, int64_t count, double *least, double *places);
+    /* Bit j: line[j] < limit. Bit CK_PANEL + j: line[j] < limits[j]. */
+    uint64_t (*mark_below)(const double *line, double limit, const double *limits);
     /* Replace the k x CK_PANEL squared distances of a panel of rows by their memberships u, or
      * given `weights`, by their shares in the update: weight * (k u)^m. Write each row's least
      * squared distance, and its term of the objective without the weight. */
@@ -259,6 +267,11 @@ typedef struct {
      * centres and sums lie `pitch` values apart. */
     void (*add_pulls)(const double *centers, int64_t pitch, int64_t k, const double *panel,
                       int64_t d, const double *shares, double *sums);
+    /* `add_differences` and `add_pulls` for up to CK_PANEL unscaled rows of 16 or more float32 or
+     * float64 values, in place of a panel. An odd count's last row is measured into two columns. */
+    void (*wide_squares)(const ck_batch *batch, const double *centers, int64_t k, double *out);
+    void (*wide_pulls)(const ck_batch *batch, const double *centers, int64_t k,
+                       const double *shares, double *out);
     /* out[j] = the sum of value * table[column * width + j], for a multiple of 8 as `width`. */
     void (*sparse_products)(const ck_entries *row, const double *table, int64_t width,
                             double *out);
