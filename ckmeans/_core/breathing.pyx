@@ -13,9 +13,8 @@ from libc.stdint cimport int64_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy
 
-from .base cimport OK, Arena, ceil_div, new_arena, release, status_of, take
-from .data cimport tile_weights
-from .isa cimport TILE
+from .base cimport OK, Arena, new_arena, release, status_of, take
+from .data cimport weigh_labels
 from .lloyd cimport Options, Progress, Result
 from .local cimport fit_local
 from .merge cimport merge_cheapest
@@ -201,14 +200,12 @@ cdef Status _stop_when_calm(void* context, const Progress* progress, bint* stop)
 
 
 cdef void _weigh(Search* job) noexcept nogil:
-    cdef bint uneven = job.data.weights.data != NULL or job.data.blank != NULL
-    cdef double[TILE] weights
-    cdef int64_t tile, r
-    for r in range(job.count):
-        job.weights[r] = 0 if uneven else job.sizes[r]
-    for tile in range(ceil_div(job.data.rows.n, TILE) if uneven else 0):
-        for r in range(tile_weights(job.data, tile, weights)):
-            job.weights[job.labels[tile * TILE + r]] += weights[r]
+    cdef int32_t j
+    if job.data.weights.data != NULL or job.data.blank != NULL:
+        weigh_labels(job.data, job.labels, job.count, job.weights)
+        return
+    for j in range(job.count):
+        job.weights[j] = job.sizes[j]
 
 
 cdef Status _rebase(Search* job) noexcept nogil:

@@ -10,9 +10,8 @@ then look far better than the rough ones, and become the rough ones of another r
 """
 
 from .assign cimport assign
-from .base cimport ALL_BLANK, OK, ceil_div, new_arena, release, status_of, take
-from .data cimport subset_of, tile_weights
-from .isa cimport TILE
+from .base cimport ALL_BLANK, OK, new_arena, release, status_of, take
+from .data cimport subset_of, weigh_labels
 from .sample cimport copy_subset, room_to_copy
 from .seeding cimport PLUSPLUS, choose_rows
 from .step cimport weigh_distances
@@ -131,14 +130,9 @@ cdef void _to_sensitivities(
     Urn* urn, const int32_t* labels, int32_t k, double* shares
 ) noexcept nogil:
     """Turn the masses from squared distances into sensitivities per unit weight."""
-    cdef int64_t n = urn.data.rows.n, tile, row, r
-    cdef double[TILE] weights
+    cdef int64_t n = urn.data.rows.n, row, r
     cdef double total = urn.tree[1]
-    for r in range(k):
-        shares[r] = 0
-    for tile in range(ceil_div(n, TILE)):
-        for r in range(tile_weights(urn.data, tile, weights)):
-            shares[labels[tile * TILE + r]] += weights[r]
+    weigh_labels(urn.data, labels, k, shares)
     for r in range(k):
         shares[r] = 1 / (k * shares[r] + TINY)
     for row in range(n):

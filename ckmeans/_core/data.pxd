@@ -1,6 +1,6 @@
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
-from .base cimport Arena, Status
+from .base cimport Arena, Status, ceil_div
 from .convert cimport Chunk
 from .isa cimport OF_DOUBLES, OF_SINGLES, TILE, Batch, Entries, Kernels, prefetch
 from .rows cimport Rows, is_sparse, prefetch_rows, row_in_x
@@ -116,6 +116,19 @@ cdef inline int tile_weights(const Data* data, int64_t tile, double* out) noexce
     cdef int count = list_rows(tile * TILE, data.rows.n, TILE, rows)
     fetch_weights(data, rows, count, out)
     return count
+
+
+cdef inline void weigh_labels(
+    const Data* data, const int32_t* labels, int64_t k, double* out
+) noexcept nogil:
+    """Sum the scaled weights of each label's rows."""
+    cdef double[TILE] weights
+    cdef int64_t tile, r
+    for r in range(k):
+        out[r] = 0
+    for tile in range(ceil_div(data.rows.n, TILE)):
+        for r in range(tile_weights(data, tile, weights)):
+            out[labels[tile * TILE + r]] += weights[r]
 
 
 cdef inline int list_rows(

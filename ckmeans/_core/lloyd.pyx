@@ -8,6 +8,7 @@ from libc.math cimport INFINITY, NAN, isnan
 from libc.string cimport memcpy
 
 from .base cimport OK, Arena, new_arena, release, status_of, take
+from .tuning cimport CLOSER
 
 
 cdef struct Driver:
@@ -195,5 +196,5 @@ cdef Status _test_tolerance(Driver* driver, double shift) noexcept nogil:
 
 cdef inline double _tolerance(const Driver* driver) noexcept nogil:
     cdef double spread = driver.ceiling / driver.weight * driver.options.k
-    spread /= 30 if driver.options.closely else 1
+    spread /= CLOSER if driver.options.closely else 1
     return driver.options.tol * min(driver.variance, spread)

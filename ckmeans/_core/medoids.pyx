@@ -10,7 +10,7 @@ The full search ends with every row in both roles. The same stages then save it 
 
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
-from libc.stdlib cimport bsearch, qsort
+from libc.stdlib cimport bsearch
 from libc.string cimport memcpy
 
 from .base cimport (
@@ -23,16 +23,15 @@ from .base cimport (
     release,
     status_of,
     take,
-    take_zeros,
 )
-from .data cimport Data, tile_weights
+from .data cimport Data, tile_weights, weigh_labels
 from .isa cimport TILE, Client
 from .offers cimport Market, Offer, list_candidates, make_offers, open_market
 from .pam cimport faster_pam, rank_clients
 from .random cimport Random, new_random
 from .seeding cimport PLUSPLUS, Seeding, choose_rows
 from .space cimport Clients, label_rows, place
-from .urn cimport Urn, draw, draw_distinct, open_urn, weigh_urn
+from .urn cimport Urn, draw_distinct, draw_sorted, open_urn, weigh_urn
 
 
 # These fix the result. benchmarks/variants.py measures the loss and the time that they give.
@@ -136,9 +135,7 @@ cdef Status _sample_clients(Fit* job, int64_t size) noexcept nogil:
     cdef Status status = status_of(&job.arena) or open_urn(&urn, job.market.space.data, &arena)
     status = status or _weigh_by_influence(job.market.space, &urn, &arena)
     if status == OK:
-        for i in range(size):
-            clients.rows[i] = draw(&urn, &job.random)
-        qsort(clients.rows, size, sizeof(int64_t), ascending)
+        draw_sorted(&urn, &job.random, clients.rows, size)
         for i in range(size):
             row = clients.rows[i]
             if i == 0 or row != clients.rows[clients.count - 1]:
@@ -154,17 +151,14 @@ cdef Status _weigh_by_influence(const Space* space, Urn* urn, Arena* arena) noex
 
     A uniform sample would miss a few distant rows, whether or not they have a medoid yet.
     """
-    cdef int64_t n = space.data.rows.n, tile, row, r
+    cdef int64_t n = space.data.rows.n, row, r
     cdef int32_t* labels = <int32_t*>take(arena, n, sizeof(int32_t))
-    cdef double* totals = <double*>take_zeros(arena, space.k, sizeof(double))
-    cdef double[TILE] weights
+    cdef double* totals = <double*>take(arena, space.k, sizeof(double))
     cdef double loss = 0
     cdef Status status = status_of(arena) or label_rows(space, labels, urn.mass, &loss)
     if status != OK:
         return status
-    for tile in range(ceil_div(n, TILE)):
-        for r in range(tile_weights(space.data, tile, weights)):
-            totals[labels[tile * TILE + r]] += weights[r]
+    weigh_labels(space.data, labels, space.k, totals)
     for r in range(space.k):
         totals[r] = 1 / max(space.k * totals[r], 1e-300)
     for row in range(n):  # The cap is for rows of next to no weight.

@@ -11,7 +11,7 @@ from .base cimport ALL_BLANK, OK, Status, ceil_div, release
 from .boundary cimport scale_for_weights, status_text
 from .call cimport Call, address, chosen_kernels
 from .centers cimport describe_center
-from .data cimport Data, tile_weights
+from .data cimport Data, tile_weights, weigh_labels
 from .distances cimport inertia
 from .farthest cimport FarRow, farthest_rows, heaviest_rows, merge_farthest
 from .isa cimport SUM_PARTS, TILE
@@ -173,15 +173,11 @@ cdef class Shard(Call):
 
     def weigh(self, labels):
         """Return the scaled weight of each label's rows."""
-        labels, totals = _plain(labels), np.zeros(self.k)
+        labels, totals = _plain(labels), np.empty(self.k)
         cdef int32_t* ids = <int32_t*>address(labels)
         cdef double* out = <double*>address(totals)
-        cdef double[TILE] weights
-        cdef int64_t tile, r
         with nogil:
-            for tile in range(ceil_div(self.data.rows.n, TILE)):
-                for r in range(tile_weights(&self.data, tile, weights)):
-                    out[ids[tile * TILE + r]] += weights[r]
+            weigh_labels(&self.data, ids, self.k, out)
         return totals
 
     def count_weighted(self):

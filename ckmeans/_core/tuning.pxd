@@ -189,6 +189,11 @@ cdef inline double basis_cost(int64_t d, int64_t directions) noexcept nogil:
     return 80.0 * d * min(directions, 40)
 
 
+cdef enum:
+    # In the last run of a refinement, the inertia counts so many times less in the stopping rule.
+    CLOSER = 30  # (fixes the result)
+
+
 # Fuzzy c-means.
 cdef enum:
     FUZZY_AHEAD = 8  # entries of a sparse row, whose sums are fetched into the cache

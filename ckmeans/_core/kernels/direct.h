@@ -62,7 +62,8 @@ INLINE void direct_block(const ck_tile *tile, int r, int64_t pitch, const ck_cen
         v_transpose(sums[j]);
         v_store(quads, v_add(v_add(sums[j][0], sums[j][1]), v_add(sums[j][2], sums[j][3])));
         UNROLL for (int q = 0; q < LANES / 4; q++)
-            UNROLL for (int i = 0; i < 4; i++) quads[0][i] += q ? quads[q][i] : tile->term[r + i] + term;
+            UNROLL for (int i = 0; i < 4; i++)
+                quads[0][i] += q ? quads[q][i] : tile->term[r + i] + term;
         memcpy(out + j * CK_TILE + r, quads, sizeof quads[0]);
     }
 }
@@ -79,6 +80,7 @@ INLINE void frame_rows(ck_tile *tile, const ck_batch *batch, int first, int64_t 
 KERNEL void score_directly(ck_tile *tile, ck_batch *batch, const ck_frame *frame,
                            const ck_centers *centers, const int32_t *ids, int count) {
     int64_t pitch = (batch->d + LANES - 1) / LANES * LANES;
+    int width = 8 >> batch->type;
     describe_tile(tile, batch->d, batch->count, frame);
     pad_batch(batch, DIRECT_ROWS);
     for (int i = 1; i <= DIRECT_ROWS; i++) v_store(tile->values + i * pitch - LANES, v_splat(0));
@@ -87,9 +89,10 @@ KERNEL void score_directly(ck_tile *tile, ck_batch *batch, const ck_frame *frame
     for (int r = 0; r < batch->count; r += DIRECT_ROWS) {
         BY_KIND(batch, frame_rows, tile, batch, r, pitch, frame);
         for (int j = 0, next = r + DIRECT_ROWS, size; j < count; j += size, next++) {
-            const char *later = batch->row[next < r + 2 * DIRECT_ROWS && next < batch->count ? next : r];
+            int is_next = next < r + 2 * DIRECT_ROWS && next < batch->count;
+            const char *later = batch->row[is_next ? next : r];
             float *out = tile->scores + j * CK_TILE;
-#define BLOCK_OF(n) direct_block(tile, r, pitch, centers, ids + j, size = n, later, 8 >> batch->type, out)
+#define BLOCK_OF(n) direct_block(tile, r, pitch, centers, ids + j, size = n, later, width, out)
             if (count - j >= DIRECT_CENTERS && count - j != 4) BLOCK_OF(DIRECT_CENTERS);
             else if (count - j >= 2) BLOCK_OF(2);
             else BLOCK_OF(1);
