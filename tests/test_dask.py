@@ -331,8 +331,9 @@ def changed(row, column, value):
 
 @pytest.mark.parametrize("init", ["k-means++", "random", X[:3]])
 @pytest.mark.parametrize("form", ["split columns", "unknown sizes", "frame"])
-def test_a_bad_value_is_named_by_its_row_in_x(form, init):
-    model = KMeans(3, init=init)
+@pytest.mark.parametrize("k", [1, 3])
+def test_a_bad_value_is_named_by_its_row_in_x(k, form, init):
+    model = KMeans(k, init=init if isinstance(init, str) else init[:k])
     with pytest.raises(ValueError, match="X contains NaN at row 801, column 4"):
         model.fit(FORMS[form](changed(801, 4, np.nan)))
     assert not hasattr(model, "cluster_centers_")

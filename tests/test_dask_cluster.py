@@ -55,6 +55,12 @@ def bits(model):
     return model.cluster_centers_.tobytes(), model.inertia_, model.n_iter_
 
 
+def test_an_optimized_array_whose_futures_have_left_its_graph(client):
+    persisted = (da.from_array(X, (10_000, 8)) + 0).persist()
+    expected = bits(KMeans(**OPTIONS).fit(persisted))
+    assert bits(KMeans(**OPTIONS).fit(dask.optimize(persisted)[0])) == expected
+
+
 def bytes_received(client):
     return sum(
         client.run(

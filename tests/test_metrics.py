@@ -108,7 +108,7 @@ def test_every_way_to_count_the_table(n, k, dtypes, first, monkeypatch):
     assert metrics.rand_score(*given) == (agree.sum() - n) / (n * n - n)
 
 
-@pytest.mark.parametrize("sizes", [(1, 9), (40, 30), (100, 130)])
+@pytest.mark.parametrize("sizes", [(1, 9), (9, 1), (20, 24), (100, 130)])
 @pytest.mark.parametrize("dtype", ["f4", "f8", "i2"])
 def test_centroid_index_against_numpy(sizes, dtype):
     rng = np.random.default_rng(0)

@@ -15,7 +15,7 @@ cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15ULL
 
 
 cdef void open_copies(Copies* copies, const Screen* screen, Arena* arena) noexcept nogil:
-    """Until `find_copies`, all centres are listed. Looking for them may cost 7% of a pass."""
+    """Make room for `find_copies`, if that would cost under 7% of a pass."""
     cdef const Data* data = screen.data
     cdef bint wanted = data.path != PLAIN
     copies[0] = Copies(screen.k, screen.all_ids, NULL, NULL, 63)

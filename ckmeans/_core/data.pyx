@@ -10,8 +10,8 @@ from .csr cimport check_sparse, entries_bytes, load_entries, spread_rows
 from .isa cimport TILE
 from .rows cimport is_csr, is_whole, load_batch, rows_in_x, staging_bytes
 from .staged cimport recall, remember
-from .team cimport parallel_for
-from .tuning cimport CHUNK, PARALLEL_NS, SCRATCH_BYTES
+from .team cimport start_threads
+from .tuning cimport CHUNK, SCRATCH_BYTES
 
 
 cdef Status open_data(Data* data, int64_t k, Arena* arena) noexcept nogil:
@@ -40,14 +40,11 @@ cdef Status open_data(Data* data, int64_t k, Arena* arena) noexcept nogil:
     data.staging_each = ceil_div(data.batch * staged, CACHE_LINE) * CACHE_LINE
     # libgomp ends the process if it cannot start a thread, so they start while there is memory.
     cdef double bulk = rows.n * (rows.row_bytes + 16.0) + 8.0 * k * rows.d
-    status = parallel_for(data.team, _idle, NULL, data.team.size, PARALLEL_NS * bulk / (1 << 20))
+    if bulk > 1 << 20:
+        start_threads(data.team, bulk > 1 << 24)
     data.staging = <char*>take(arena, data.team.size, data.staging_each)
     data.staged = <Staged*>take_zeros(arena, data.team.size, sizeof(Staged))
-    return status or status_of(arena)
-
-
-cdef Status _idle(void* job, int64_t task, int thread) noexcept nogil:
-    return OK
+    return status_of(arena)
 
 
 cdef Data subset_of(

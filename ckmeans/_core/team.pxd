@@ -19,6 +19,7 @@ cdef struct Team:
 cdef Team new_team(int size) noexcept nogil
 cdef int default_threads() noexcept nogil
 cdef int openmp_version() noexcept nogil
+cdef void start_threads(const Team* team, bint even_if_busy) noexcept nogil
 cdef Status parallel_for(
     Team* team, Task task, void* job, int64_t count, double cost
 ) noexcept nogil

@@ -60,6 +60,13 @@ cdef int openmp_version() noexcept nogil:
     return CK_OPENMP
 
 
+cdef void start_threads(const Team* team, bint even_if_busy) noexcept nogil:
+    cdef int index, started = 0
+    if team.size > 1 and (even_if_busy or not _rests(team, 0)):
+        for index in prange(team.size, num_threads=team.size):
+            started += index  # An empty loop might be left out.
+
+
 cdef Status parallel_for(
     Team* team, Task task, void* job, int64_t count, double cost
 ) noexcept nogil:

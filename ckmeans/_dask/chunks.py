@@ -17,7 +17,7 @@ from .place import UNSTEADY
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from .._core.shard import State
+    from .._core.shard import State, Totals
     from .._table import Array
     from .place import Layout, Place
     from .table import DaskTable
@@ -38,6 +38,11 @@ class Chunk:
 
     def shard(self, k: int, state: State | None = None) -> Shard:
         return Shard(self.table, self.weights, self.heaviest, self.held, k, state)
+
+    def check_sums(self, totals: Totals) -> None:
+        """Name a bad value that only its sum shows, while its chunk is at hand."""
+        if not np.isfinite(totals.sums).all():
+            self.table.check_finite()
 
 
 @dataclass(frozen=True)

@@ -133,8 +133,7 @@ def _given(centers: Array, seed: int) -> Array:
 
 def _summarize(k: int, chunk: Chunk, labels: Array) -> Totals:
     totals = chunk.shard(k).summarize(labels)
-    if not np.isfinite(totals.sums).all():
-        chunk.table.check_finite()
+    chunk.check_sums(totals)
     return totals
 
 

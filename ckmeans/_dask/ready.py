@@ -42,9 +42,11 @@ def ready_chunks(array: Any) -> list[Any] | None:
     if not all(layer.is_materialized() for layer in graph.layers.values()):
         return None
     for key in flatten(array.__dask_keys__()):
-        node = graph[key]
+        node = graph.get(key)
         while isinstance(node, Alias) or (type(node) in (tuple, str) and not istask(node)):
-            node = graph[getattr(node, "target", node)]
+            node = graph.get(getattr(node, "target", node))
+        if node is None:  # Dask's optimiser leaves futures out of a graph.
+            return None
         if not isinstance(node, DataNode | TaskRef) and (istask(node) or type(node) is list):
             return None
         chunks.append(node.value if isinstance(node, DataNode) else node)

@@ -81,7 +81,10 @@ class Run:
 
 
 def _assign(centers: Array, shifts: Array | None, chunk: Chunk, state: State | None) -> State:
-    return chunk.shard(len(centers), state).assign(centers, shifts, state)
+    after = chunk.shard(len(centers), state).assign(centers, shifts, state)
+    if state is None:
+        chunk.check_sums(after.totals)
+    return after
 
 
 def _relabel(centers: Array, labels: dict[int, int], chunk: Chunk, state: State) -> State:

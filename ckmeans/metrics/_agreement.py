@@ -24,7 +24,7 @@ _FEW_CELLS, _DENSE_CELLS = 1 << 16, 1 << 20
 _PLAIN_CODES = 1 << 16  # Whole numbers below this, and below the number of rows, need no encoding.
 _COUNTED_ROWS = 1 << 15  # at a time, so that their cells stay in the cache
 _SORTED_ROWS = 1 << 20  # at a time, within the memory promise
-_FEW_PAIRS = 1 << 13  # of centres. One table of their distances is quicker than two searches.
+_FEW_CENTERS = 24  # in each set, for which one table of all distances beats two searches
 _UNSIGNED = {np.dtype(np.int32): np.dtype(np.uint32), np.dtype(np.int64): np.dtype(np.uint64)}
 
 
@@ -81,10 +81,12 @@ def centroid_index(centers_true: Any, centers_found: Any) -> int:
     """
     true = Table(centers_true, "centers_true")
     found = check_centers(centers_found, "centers_found", true, copy=False)
-    if true.shape[0] * len(found) <= _FEW_PAIRS:
-        true.float_type = np.float64
-        distances = Engine(true, None, len(found), check_threads(None)).transform(found)
-        to_found, to_true = distances.argmin(1), distances.argmin(0)
+    if max(true.shape[0], len(found)) <= _FEW_CENTERS:
+        engine = Engine(true, None, len(found), check_threads(None))
+        order, ranked = engine.assign(found, len(found), True)
+        squares = np.empty_like(ranked)
+        squares[np.arange(len(order))[:, None], order] = ranked
+        to_found, to_true = order[:, 0], squares.argmin(0)
     else:
         points = check_centers(centers_true, "centers_true", None, copy=False)
         to_found, to_true = assign(points, found)[0], assign(found, points)[0]

@@ -73,7 +73,7 @@ class Plane:
             n, d = table.shape
             size = 2000 if table.csr else min(BLOCK_VALUES // d + 2, 2000)
             rows = take(table, sample(n, size))
-            if not np.isfinite(rows.sum()):
+            if not np.isfinite(rows.data if table.csr else rows).all():
                 table.check_finite()
             rows = self._scale(rows)
             basis = np.column_stack([basis, _widest_direction(rows, basis)])
