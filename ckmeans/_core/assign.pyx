@@ -12,7 +12,7 @@ from .forms cimport Desk, new_desk, open_screen, pack_all
 from .frame cimport new_frame
 from .isa cimport MAX_LANES, TILE
 from .nearest cimport Group, search, start_group
-from .neighbors cimport order_centers, search_several
+from .neighbors cimport order_centers, search_several, worth_screening
 from .rows cimport is_sparse
 from .team cimport parallel_for, task_size
 from .tuning cimport LISTING_NS, STRIPE
@@ -43,11 +43,10 @@ cdef Status assign(
     cdef Arena arena = new_arena()
     cdef Assignment job
     job.n_nearest, job.labels, job.distances = n_nearest, labels, distances
-    cdef Status status = (
-        open_screen(&job.screen, data, centers, k, &arena)
-        or pack_all(&job.screen, k)
-        or _run(&job, &arena)
-    )
+    cdef Status status = open_screen(&job.screen, data, centers, k, &arena)
+    if status == OK and (n_nearest == 1 or worth_screening(k, n_nearest)):
+        status = pack_all(&job.screen, k)
+    status = status or _run(&job, &arena)
     release(&arena)
     return status
 

@@ -15,3 +15,7 @@ cdef Status search_several(
     int32_t* labels,
     double* distances,
 ) noexcept nogil
+
+
+cdef inline bint worth_screening(int32_t k, int32_t wanted) noexcept nogil:
+    return 3.0 * wanted <= 2.0 * k

@@ -63,7 +63,7 @@ cdef Status search_several(
         lists.filled[r] = 0
     for j in range(group.count * lists.size):
         labels[j], distances[j] = -1, INFINITY
-    if screen.enabled and 3 * lists.size <= 2 * <int64_t>screen.k:
+    if screen.enabled and worth_screening(screen.k, wanted):
         desk = load_tile(screen, thread, group.row, group.count, group.upcoming)
     if desk != NULL and wanted <= FEW:
         done = min(screen.k, <int32_t>CHUNK)
