@@ -64,6 +64,16 @@ def test_columns_go_straight_into_tiles(d, dtype):
     check_every_iteration(np.asfortranarray(X), X[:6].astype(float))
 
 
+@pytest.mark.parametrize("dtype", ["i8", "u8"])
+def test_long_integers_convert_as_in_numpy(dtype):
+    edges = [
+        sign * 2**bits + step for sign in (1, -1) for bits in (0, 51, 52) for step in (-1, 0, 1)
+    ]
+    for edge in np.array(edges).astype(dtype):
+        row = np.r_[np.arange(16, dtype=dtype), edge][None]
+        assert_array_equal(KMeans(1).fit(row).cluster_centers_, row.astype(float))
+
+
 def test_more_rows_than_a_slab():
     X = np.random.default_rng(0).integers(256, size=(1_100_000, 1), dtype=np.uint8)
     check_every_iteration(X, np.array([[0.0], [9.0], [999.0]]), max_iter=2)

@@ -94,14 +94,13 @@ def test_labels_at_the_ends_of_their_dtype(dtype):
 @pytest.mark.parametrize(("n", "k"), [(90, 70), (2500, 4), (2500, 100), (700, 400), (2500, 500)])
 @pytest.mark.parametrize("first", [0, -3])
 def test_every_way_to_count_the_table(n, k, dtypes, first, monkeypatch):
-    monkeypatch.setattr(metrics._agreement, "_COUNTED_ROWS", 1000)
     monkeypatch.setattr(metrics._agreement, "_SORTED_ROWS", 1000)
     monkeypatch.setattr("ckmeans._labels._BLOCK", 1000)
     rng = np.random.default_rng(k)
     a = rng.integers(k, size=n)
     b = np.where(rng.random(n) < 0.5, a // 2 * 2, rng.integers(k, size=n))
     table = np.bincount(a * k + b, minlength=k * k).reshape(k, k)
-    given = (a + first).astype(dtypes[0]), b.astype(dtypes[1])
+    given = (a + first).astype(dtypes[0]), b.astype(dtypes[1]).repeat(1 - first)[:: 1 - first]
     best = table[linear_sum_assignment(table, maximize=True)].sum()
     assert metrics.clustering_accuracy(*given) == best / n
     agree = (a[:, None] == a) == (b[:, None] == b)

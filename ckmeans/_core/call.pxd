@@ -3,6 +3,7 @@ from libc.stdint cimport int32_t, int64_t
 from .base cimport Arena, Status
 from .data cimport Data
 from .isa cimport Kernels
+from .rows cimport Indices
 from .team cimport Team
 
 
@@ -28,3 +29,4 @@ cpdef int64_t random_restarts() noexcept nogil
 cdef const Kernels* chosen_kernels() noexcept nogil
 cdef Status open_call(Data* data, Team* team, int32_t k, Arena* arena) noexcept nogil
 cdef void* address(array) except NULL
+cdef Indices indices_of(array) except *

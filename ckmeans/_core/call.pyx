@@ -11,7 +11,7 @@ from .centers cimport publish_centers
 from .convert cimport Chunk
 from .data cimport Path, open_data
 from .isa cimport choose_kernels
-from .rows cimport Column, Indices, Rows, array_rows, frame_rows, sparse_rows
+from .rows cimport Column, Rows, array_rows, frame_rows, sparse_rows
 from .survey cimport survey as survey_rows
 from .team cimport default_threads, new_team, openmp_version
 from .tuning cimport WIDEST_SPREAD
@@ -122,7 +122,7 @@ cdef void* address(array) except NULL:
     return view.buf
 
 
-cdef Indices _indices(array) except *:
+cdef Indices indices_of(array) except *:
     return Indices(address(array), array.itemsize == 8)
 
 
@@ -133,7 +133,7 @@ cdef Rows _rows(table, Arena* arena) except *:
     n, d = table.shape
     if table.csr is not None:
         values, indices, indptr = table.csr
-        rows = sparse_rows(_chunk(values, 0, NULL), _indices(indices), _indices(indptr), n, d)
+        rows = sparse_rows(_chunk(values, 0, NULL), indices_of(indices), indices_of(indptr), n, d)
         rows.logical = values.dtype == bool
         return rows
     if table.array is None:

@@ -86,6 +86,9 @@ cdef inline void _convert(
     cdef const char* column[BAND]
     cdef size_t byte
     if native and index == NULL and stride == sizeof(stored):
+        if (stored is int64_t or stored is uint64_t) and staged is double:
+            if _convert_short(first, count, stored is int64_t, <double*>out):
+                return
         for i in range(count):
             _convert_one(kind, first + i * sizeof(stored), out + i)
     elif native and index == NULL and count >= BAND:
@@ -128,3 +131,22 @@ cdef inline void _convert_one(stored* kind, const char* source, staged* out) noe
         out[0] = <staged>widen_half(value.bits)
     else:
         out[0] = <staged>value
+
+
+cdef inline bint _convert_short(
+    const char* source, int64_t count, bint is_signed, double* out
+) noexcept nogil:
+    """Convert 64-bit integers, and return whether all had under 51 bits, as they must.
+
+    Most vector units have no such conversion. But added to the bits of 1.5 * 2^52, they make a sum.
+    """
+    cdef uint64_t bias = <uint64_t>is_signed << 51, wide = 0, bits
+    cdef double total
+    cdef int64_t i
+    for i in range(count):
+        memcpy(&bits, source + i * sizeof(bits), sizeof(bits))
+        wide |= bits + bias
+        bits += 0x4338000000000000ULL
+        memcpy(&total, &bits, sizeof(bits))
+        out[i] = total - 1.5 * 2.0 ** 52
+    return wide >> (51 + is_signed) == 0

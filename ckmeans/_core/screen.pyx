@@ -9,11 +9,20 @@ from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
 from .data cimport BY_COST, fetch
-from .forms cimport DIRECT_FORM, FLOAT_FORM, N_FORMS, Form, form_cost, packs_columns, prepare
+from .forms cimport (
+    BYTE_FORM,
+    DIRECT_FORM,
+    FLOAT_FORM,
+    N_FORMS,
+    Form,
+    form_cost,
+    packs_columns,
+    prepare,
+)
 from .isa cimport TILE, Batch, Sieve, count_rows, pop_row
 from .lines cimport nearest_to_stranger, score_lines
 from .rows cimport is_sparse, rows_ahead
-from .tuning cimport exact_cost
+from .tuning cimport exact_cost, resift_cost
 
 
 cdef Desk* load_tile(
@@ -28,7 +37,7 @@ cdef Desk* load_tile(
 
 cdef void rank(const Screen* screen, Desk* desk, const int32_t* ids, int count) noexcept nogil:
     desk.ids, desk.count = ids, count
-    _score(screen, desk, _choose_form(screen, desk), NULL)
+    _score(screen, desk, _choose_form(screen, desk, True), NULL)
     if screen.data.cosine and not is_sparse(&screen.data.rows):
         _decide_blanks(screen, desk)
 
@@ -50,7 +59,7 @@ cdef void _decide_blanks(const Screen* screen, Desk* desk) noexcept nogil:
 
 cdef void sift(const Screen* screen, Desk* desk, const int32_t* ids, int count) noexcept nogil:
     desk.ids, desk.count = ids, count
-    _score(screen, desk, _choose_form(screen, desk), &desk.sieve)
+    _score(screen, desk, _choose_form(screen, desk, False), &desk.sieve)
     _review(screen, desk)
 
 
@@ -60,7 +69,7 @@ cdef void sift_ranked(const Screen* screen, Desk* desk) noexcept nogil:
     _review(screen, desk)
 
 
-cdef int _choose_form(const Screen* screen, Desk* desk) noexcept nogil:
+cdef int _choose_form(const Screen* screen, Desk* desk, bint to_rank) noexcept nogil:
     """Take the cheapest form that is not in debt for the candidates it has left."""
     cdef double least = form_cost(&screen.forms[FLOAT_FORM], desk.count), cost, saving
     cdef int chosen = FLOAT_FORM, form
@@ -72,6 +81,8 @@ cdef int _choose_form(const Screen* screen, Desk* desk) noexcept nogil:
         if form == DIRECT_FORM and (desk.prepared[FLOAT_FORM] or packs_columns(screen)):
             continue  # There is no transposing to save.
         cost = form_cost(&screen.forms[form], desk.count)
+        if to_rank and form >= BYTE_FORM:
+            cost += desk.count * resift_cost(screen.data.kernels.lanes)
         saving = desk.full.count * (least - cost)
         if saving <= 0:
             continue

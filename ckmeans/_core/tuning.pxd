@@ -139,7 +139,12 @@ cdef inline double short_pair_cost(int64_t d, int lanes) noexcept nogil:
 
 cdef inline double byte_pair_cost(int64_t d, int lanes) noexcept nogil:
     """The same in int8."""
-    return (1.2 + 0.053 * d) / lanes
+    return (1.8 + 0.053 * d) / lanes
+
+
+cdef inline double resift_cost(int lanes) noexcept nogil:
+    """Storing a loose score, and reading it again once its row's leader is measured."""
+    return 1.1 / lanes
 
 
 cdef inline double group_cost(int64_t d, int bunches, int lanes) noexcept nogil:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._core.bindings import Engine
+from .._core.contingency import add_cells
 from .._labels import blocks, encode_all
 from .._table import Table
 from .._validation import check_centers, check_threads
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 # number of cells, or at most the second and 16 for each row.
 _FEW_CELLS, _DENSE_CELLS = 1 << 16, 1 << 20
 _PLAIN_CODES = 1 << 16  # Whole numbers below this, and below the number of rows, need no encoding.
-_COUNTED_ROWS = 1 << 15  # at a time, so that their cells stay in the cache
 _SORTED_ROWS = 1 << 20  # at a time, within the memory promise
 _FEW_CENTERS = 24  # in each set, for which one table of all distances beats two searches
 _UNSIGNED = {np.dtype(np.int32): np.dtype(np.uint32), np.dtype(np.int64): np.dtype(np.uint64)}
@@ -114,7 +114,8 @@ def _count_pairs(labels_true: Any, labels_pred: Any) -> tuple[int, int, int, int
 
 def _codes(labels: Any, name: str) -> tuple[Array, int]:
     """Return codes, and a number above them all. Small whole numbers serve as they are."""
-    unsigned = _UNSIGNED.get(labels.dtype) if type(labels) is np.ndarray else None
+    is_plain = type(labels) is np.ndarray and labels.flags.c_contiguous and labels.flags.aligned
+    unsigned = _UNSIGNED.get(labels.dtype) if is_plain else None
     if unsigned is not None and labels.ndim == 1 and len(labels):
         bound = labels.item(labels.view(unsigned).argmax()) + 1  # A negative one counts as huge.
         if 0 < bound <= len(labels) and bound <= _PLAIN_CODES:
@@ -135,17 +136,10 @@ def _contingency(labels_true: Any, labels_pred: Any) -> tuple[int, Array | Cells
 
 
 def _count_cells(true: Array, predicted: Array, height: int, width: int) -> Array:
-    size = height * width
-    for first in range(0, len(true), _COUNTED_ROWS):
-        cells = true[first : first + _COUNTED_ROWS] * width
-        cells += predicted[first : first + _COUNTED_ROWS]
-        if first == 0:
-            table = np.bincount(cells, minlength=size)
-        elif 8 * size < len(cells):
-            table += np.bincount(cells, minlength=size)
-        else:  # It is slower for each row, but makes no second table.
-            np.add.at(table, cells, 1)
-    return table.reshape(height, width)
+    table = np.zeros((height, width), np.int64)
+    for rows in blocks(len(true)):
+        add_cells(true[rows], predicted[rows], table)
+    return table
 
 
 def _sort_cells(true: Array, predicted: Array, height: int, width: int) -> Cells:
