@@ -238,14 +238,19 @@ cdef void _read_rows(
     int64_t pitch,
 ) noexcept nogil:
     """`kernels` is NULL unless the rows are a run."""
+    cdef int64_t lines = rows.d * rows.column_stride // CACHE_LINE + 1
+    cdef const char* later
     cdef Band band
-    cdef int r
+    cdef int r, line
     if _by_columns(rows):
         _read_columns(kernels, rows, index, count, out, pitch)
         return
     start_band(&band, &rows.first)
     band.stride = rows.column_stride
     for r in range(count):
+        later = rows.first.data + index[min(r + 3, count - 1)] * rows.first.stride
+        for line in range(lines if lines <= 9 else 0):  # The hardware follows longer rows.
+            prefetch(later + line * CACHE_LINE)
         band.column[0] = rows.first.data + index[r] * rows.first.stride
         read_band(&band, NULL, rows.d, out + r * pitch, 1, 0)
 
