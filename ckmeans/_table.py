@@ -219,6 +219,9 @@ class Table:
             return self.array[rows].astype(self.float_type, copy=False)
         out = np.empty((*rows.shape, self.shape[1]), self.float_type)
         for column, chunks in enumerate(self.columns):
+            if len(chunks) == 1:
+                out[..., column] = chunks[0][rows]
+                continue
             top = 0
             for chunk in chunks:
                 inside = (top <= rows) & (rows < top + len(chunk))
