@@ -51,3 +51,14 @@ cdef void shift_rows(
     double* out,
     double* norms,
 ) noexcept nogil
+
+
+# In round `number`, blocks i and j meet if i + j equals it, modulo the blocks. No two tasks of a
+# round share a block, and all rounds together cover each pair once.
+
+cdef inline int64_t tasks_in_round(int64_t number, int64_t blocks) noexcept nogil:
+    return number // 2 + 1 + (blocks - number) // 2
+
+
+cdef inline int64_t first_block(int64_t number, int64_t task) noexcept nogil:
+    return task if task <= number // 2 else task + (number + 1) // 2

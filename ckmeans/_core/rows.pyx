@@ -1,4 +1,4 @@
-"""One view of X for every dtype and layout. All other modules see only batches."""
+"""One view of X for every dtype and layout. Other modules see only batches and tiles."""
 
 from libc.stdint cimport INT64_MAX, uint16_t, uintptr_t
 from libc.stdlib cimport llabs

@@ -30,11 +30,13 @@ from .distances cimport inertia
 from .isa cimport PANEL
 from .pairwise cimport (
     Pairwise,
+    first_block,
     load_block,
     measure_panel,
     open_pairwise,
     pairwise_block,
     pairwise_bytes,
+    tasks_in_round,
 )
 from .team cimport parallel_for
 from .tuning cimport SCRATCH_BYTES
@@ -67,7 +69,7 @@ cdef Status silhouette_sums(Data* data, Ranks ranks) noexcept nogil:
     cdef double* point = <double*>take(&arena, data.pitch, sizeof(double))
     cdef Status status = status_of(&arena) or _check_range(data, point)
     while status == OK and job.number < blocks:
-        count = job.number // 2 + 1 + (blocks - job.number) // 2
+        count = tasks_in_round(job.number, blocks)
         count = count if _is_mutual(&job) else ceil_div(asked, block)
         status = parallel_for(data.team, _meet, &job, count, count * cost)
         job.number += 1
@@ -94,7 +96,7 @@ cdef Status _check_range(Data* data, double* point) noexcept nogil:
 cdef Status _meet(void* context, int64_t task, int thread) noexcept nogil:
     cdef const Round* job = <Round*>context
     cdef Pairwise* desk = &job.desks[thread]
-    cdef int64_t i = task if task <= job.number // 2 else task + (job.number + 1) // 2
+    cdef int64_t i = first_block(job.number, task)
     cdef int64_t top = i * job.block, n = job.ranks.n, panel, left, right, above
     cdef int64_t start = (job.number - i + job.blocks) % job.blocks * job.block
     if not _is_mutual(job):

@@ -11,6 +11,7 @@ from libc.stdint cimport uint64_t
 
 from .base cimport OK, ceil_div, status_of, take, take_zeros
 from .isa cimport PANEL, TILE, first_rows, pop_row
+from .pairwise cimport first_block, tasks_in_round
 from .space cimport PRECOMPUTED, block_size, estimate_cost, estimate_panel, meet, open_block
 from .team cimport parallel_for
 from .triangle cimport triangle_size
@@ -71,7 +72,7 @@ cdef Status find_vicinity(
     cdef Status status = OK
     for i in range(job.blocks):
         job.number = i * STRIDE % job.blocks
-        tasks = job.number // 2 + 1 + (job.blocks - job.number) // 2
+        tasks = tasks_in_round(job.number, job.blocks)
         status = status or parallel_for(space.data.team, _meet_blocks, &job, tasks, tasks * cost)
     _sort_by_row(near, count, n)
     return status
@@ -87,7 +88,7 @@ cdef void meet_listed(const Vicinity* near, int64_t i, Client* client) noexcept 
 
 cdef Status _meet_blocks(void* context, int64_t task, int thread) noexcept nogil:
     cdef const Round* job = <Round*>context
-    cdef int64_t i = task if task <= job.number // 2 else task + (job.number + 1) // 2
+    cdef int64_t i = first_block(job.number, task)
     cdef int64_t j = (job.number - i + job.blocks) % job.blocks
     cdef bint mutual = i != j and job.space.metric != PRECOMPUTED
     _list_square(job, thread, max(i, j) * job.block, min(i, j) * job.block, mutual)
